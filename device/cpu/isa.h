@@ -1,0 +1,25 @@
+// The instruction sets that the CPU engine has kernels for. All give the same bits.
+#ifndef YOLO_DEVICE_CPU_ISA_H_
+#define YOLO_DEVICE_CPU_ISA_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace yolo::device::cpu {
+
+enum class Isa { kPortable, kAvx2, kAvx512Vnni };
+
+// "portable", "avx2" or "avx512-vnni".
+std::string IsaName(Isa isa);
+
+// Those that this processor can run, slowest first. Never empty.
+std::vector<Isa> SupportedIsas();
+
+// The one called `name`, or the fastest for "auto". Fails if this processor lacks it.
+absl::StatusOr<Isa> ChooseIsa(const std::string& name);
+
+}  // namespace yolo::device::cpu
+
+#endif  // YOLO_DEVICE_CPU_ISA_H_

@@ -1,0 +1,55 @@
+// What the detection head is asked and what it answers. See docs/arithmetic.md.
+#ifndef YOLO_KERNELS_HLS_DETECTION_H_
+#define YOLO_KERNELS_HLS_DETECTION_H_
+
+#include <cstdint>
+
+namespace yolo::hls {
+
+// Scores and overlaps are fractions of this.
+constexpr int32_t kOne = 1 << 16;
+// Coordinates are fractions of a pixel, this many to one.
+constexpr int32_t kSubpixels = 1 << 8;
+
+constexpr int kMaxClasses = 4096;
+// The longest side of an original image, in pixels.
+constexpr int kMaxImageSide = 65535;
+
+// Where an image lies in the network's input, along one axis, in whole pixels.
+struct Extent {
+  int32_t original;  // Its length before resizing.
+  int32_t offset;    // The padding before it.
+  int32_t resized;   // Its length after resizing.
+};
+
+// One image's options.
+struct Options {
+  int32_t min_score;       // A box needs at least this score.
+  int32_t max_overlap;     // A box is dropped above this IoU with a better one of its class.
+  int32_t max_detections;  // At least 1.
+  Extent x;
+  Extent y;
+  uint32_t excluded[kMaxClasses / 32];  // Bit c % 32 of word c / 32 leaves class c out.
+};
+
+// In subpixels. Right and bottom lie just outside.
+struct Box {
+  int32_t left;
+  int32_t top;
+  int32_t right;
+  int32_t bottom;
+
+  bool operator==(const Box&) const = default;
+};
+
+struct Detection {
+  Box box;  // Within the upright original image, and never empty.
+  int32_t score;
+  int32_t class_id;
+
+  bool operator==(const Detection&) const = default;
+};
+
+}  // namespace yolo::hls
+
+#endif  // YOLO_KERNELS_HLS_DETECTION_H_

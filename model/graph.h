@@ -1,0 +1,28 @@
+// The float model, as imported.
+#ifndef YOLO_MODEL_GRAPH_H_
+#define YOLO_MODEL_GRAPH_H_
+
+#include <vector>
+
+#include "model/network.h"
+
+namespace yolo::model {
+
+// Empty unless the layer is weighted. Batch norm is already folded in.
+struct FloatLayer {
+  std::vector<float> weights;  // Ordered as IntegerLayer::weights.
+  std::vector<float> biases;   // Per output channel.
+
+  bool operator==(const FloatLayer&) const = default;
+};
+
+struct Graph {
+  Network network;
+  std::vector<FloatLayer> layers;  // Parallel to network.layers.
+
+  bool operator==(const Graph&) const = default;
+};
+
+}  // namespace yolo::model
+
+#endif  // YOLO_MODEL_GRAPH_H_
