@@ -1,0 +1,111 @@
+"""Finds the built programs, and runs yolo-server on loopback for tests and benchmarks.
+
+with Server(DIGITS_MODEL, "--threads", "1") as server:
+    reply = server.detect(encoded=DIGITS_SAMPLE.read_bytes())
+"""
+
+import os
+import re
+import subprocess
+import sys
+import threading
+import urllib.request
+from pathlib import Path
+from typing import Any, Self
+
+import grpc
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN_DIR = Path(os.environ.get("YOLO_BIN") or ROOT / "build" / "bin").resolve()
+DIGITS_MODEL = ROOT / "models" / "digits" / "digits.yolo"
+DIGITS_SAMPLE = DIGITS_MODEL.with_name("sample.jpg")
+
+# Long enough for a sanitised build on a busy machine.
+TIMEOUT_S = 120
+
+# grpcio-tools compiles the proto, which it looks for on the module path.
+sys.path.append(str(ROOT / "proto"))
+messages, services = grpc.protos_and_services("yolo/v1/detector.proto")
+
+_READY = re.compile(r"ready: gRPC on (\S+), metrics on http://(\S+)/metrics")
+
+
+def server_command(
+    models: Path, *flags: object, listen: str = "127.0.0.1:0", metrics_listen: str = "127.0.0.1:0"
+) -> list[str]:
+    """The command line of a server that picks free ports unless told otherwise."""
+    ports = ["--listen", listen, "--metrics-listen", metrics_listen]
+    return [str(word) for word in (BIN_DIR / "yolo-server", "--models", models, *ports, *flags)]
+
+
+class Server:
+    """A yolo-server that is ready when the constructor returns.
+
+    Leaving a `with` block stops it, and fails unless it exits with status 0.
+    """
+
+    def __init__(self, models: Path, *flags: object) -> None:
+        self.process = subprocess.Popen(
+            server_command(models, *flags), stderr=subprocess.PIPE, text=True, errors="replace"
+        )
+        self.log = ""
+        self._ready_or_gone = threading.Event()
+        self._log_reader = threading.Thread(target=self._read_log, daemon=True)
+        self._log_reader.start()
+        self._ready_or_gone.wait(TIMEOUT_S)
+        ready = _READY.search(self.log)
+        if not ready:
+            self.process.kill()
+            self.process.wait()
+            raise RuntimeError(f"yolo-server did not start:\n{self.log}")
+        self.address, self.metrics_address = ready.groups()
+        self.channel = grpc.insecure_channel(self.address, [("grpc.enable_http_proxy", 0)])
+        self.stub = services.DetectorStub(self.channel)
+
+    def detect(self, **fields: Any) -> Any:
+        """Sends a DetectRequest with these fields."""
+        return self.stub.Detect(messages.DetectRequest(**fields), timeout=TIMEOUT_S)
+
+    def status(self) -> Any:
+        return self.stub.GetStatus(messages.GetStatusRequest(), timeout=TIMEOUT_S)
+
+    def metrics(self) -> str:
+        return http_get(f"http://{self.metrics_address}/metrics")
+
+    def resident_bytes(self) -> int:
+        pages = Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]
+        return int(pages) * os.sysconf("SC_PAGE_SIZE")
+
+    def stop(self) -> int:
+        """Sends SIGTERM, unless the server has exited, and returns its exit status."""
+        self.channel.close()
+        self.process.terminate()
+        try:
+            return self.process.wait(TIMEOUT_S)
+        finally:
+            self.process.kill()
+            self._log_reader.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        status = self.stop()
+        if status != 0:
+            raise RuntimeError(f"yolo-server exited with status {status}:\n{self.log}")
+
+    def _read_log(self) -> None:
+        assert self.process.stderr
+        with self.process.stderr as lines:
+            for line in lines:
+                self.log += line
+                if _READY.search(line):
+                    self._ready_or_gone.set()
+        self._ready_or_gone.set()
+
+
+def http_get(url: str) -> str:
+    """Fetches a loopback URL, whatever proxy the environment names."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(url, timeout=TIMEOUT_S) as reply:
+        return str(reply.read().decode())
