@@ -1,0 +1,25 @@
+#ifndef YOLO_IMAGE_DECODE_DECODE_H_
+#define YOLO_IMAGE_DECODE_DECODE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "image/bitmap.h"
+#include "image/frame.h"
+
+namespace yolo::image {
+
+struct DecodeOptions {
+  int64_t max_pixels = 0;
+  // Lets a decoder leave out detail that this frame has no room for.
+  std::optional<FrameFormat> reduce_for;
+};
+
+// Tells the format from the first bytes. Fails as Prepare does.
+absl::StatusOr<Bitmap> Decode(std::string_view encoded, const DecodeOptions& options);
+
+}  // namespace yolo::image
+
+#endif  // YOLO_IMAGE_DECODE_DECODE_H_

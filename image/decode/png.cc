@@ -1,0 +1,64 @@
+#include <spng.h>
+
+#include <memory>
+
+#include "image/decode/codecs.h"
+#include "image/decode/exif.h"
+
+namespace yolo::image {
+namespace {
+
+// Text and colour profiles are compressed, and could unpack to any size.
+constexpr size_t kMaxMetadataBytes = 64 << 20;
+
+absl::Status Check(int error) {
+  if (error == SPNG_OK) return absl::OkStatus();
+  return error == SPNG_IO_EOF ? Truncated("PNG") : Undecodable("PNG", spng_strerror(error));
+}
+
+std::pair<Layout, spng_format> ChooseLayout(spng_ctx* png, const spng_ihdr& header) {
+  spng_trns transparency;
+  if (header.color_type == SPNG_COLOR_TYPE_GRAYSCALE_ALPHA ||
+      header.color_type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA ||
+      spng_get_trns(png, &transparency) == SPNG_OK) {
+    return {Layout::kRgba, SPNG_FMT_RGBA8};
+  }
+  if (header.color_type == SPNG_COLOR_TYPE_GRAYSCALE && header.bit_depth == 8) {
+    return {Layout::kGrey, SPNG_FMT_G8};
+  }
+  return {Layout::kRgb, SPNG_FMT_RGB8};
+}
+
+Orientation FindOrientation(spng_ctx* png) {
+  spng_exif exif;
+  // It may follow the pixels. They are whole by now, so a fault after them is of no concern.
+  if (spng_get_exif(png, &exif) != SPNG_OK &&
+      (spng_decode_chunks(png) != SPNG_OK || spng_get_exif(png, &exif) != SPNG_OK)) {
+    return {};
+  }
+  return ExifOrientation({exif.data, exif.length});
+}
+
+}  // namespace
+
+absl::StatusOr<Bitmap> DecodePng(std::string_view encoded, const DecodeOptions& options) {
+  // Every chunk has a CRC, which makes zlib's own checksum redundant.
+  const std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> owner(
+      spng_ctx_new(SPNG_CTX_IGNORE_ADLER32), spng_ctx_free);
+  spng_ctx* png = owner.get();
+  RETURN_IF_ERROR(Check(spng_set_chunk_limits(png, kMaxMetadataBytes, kMaxMetadataBytes)));
+  RETURN_IF_ERROR(Check(spng_set_png_buffer(png, encoded.data(), encoded.size())));
+  spng_ihdr header;
+  RETURN_IF_ERROR(Check(spng_get_ihdr(png, &header)));
+  ASSIGN_OR_RETURN(const Size size, CheckedSize(header.width, header.height, options.max_pixels));
+  RETURN_IF_ERROR(Check(spng_decode_chunks(png)));
+
+  const auto [layout, format] = ChooseLayout(png, header);
+  ASSIGN_OR_RETURN(Bitmap bitmap, AllocateBitmap(layout, size));
+  RETURN_IF_ERROR(Check(spng_decode_image(
+      png, bitmap.storage.get(), bitmap.bytes_per_row * size.height, format, SPNG_DECODE_TRNS)));
+  bitmap.orientation = FindOrientation(png);
+  return bitmap;
+}
+
+}  // namespace yolo::image

@@ -1,0 +1,22 @@
+#include "image/prepare.h"
+
+#include "image/decode/decode.h"
+#include "image/decode/raw.h"
+#include "image/resize.h"
+#include "system/status.h"
+
+namespace yolo::image {
+
+absl::StatusOr<Frame> Prepare(std::string_view encoded, const FrameFormat& format,
+                              int64_t max_pixels) {
+  ASSIGN_OR_RETURN(const Bitmap bitmap,
+                   Decode(encoded, {.max_pixels = max_pixels, .reduce_for = format}));
+  return Resize(bitmap, format);
+}
+
+absl::StatusOr<Frame> Prepare(const RawImage& raw, const FrameFormat& format, int64_t max_pixels) {
+  ASSIGN_OR_RETURN(const Bitmap bitmap, BorrowRaw(raw, max_pixels));
+  return Resize(bitmap, format);
+}
+
+}  // namespace yolo::image

@@ -1,0 +1,92 @@
+#include "image/resize.h"
+
+#include <array>
+#include <span>
+
+#include "image/color.h"
+#include "image/sample.h"
+#include "image/vectorized.h"
+
+namespace yolo::image {
+namespace {
+
+constexpr int kChannels = Frame::kBytesPerPixel;
+
+// The exact sum, which is at most 255 * kWholeWeight.
+YOLO_VECTORIZED void BlendAcross(const uint8_t* __restrict first, const uint8_t* __restrict second,
+                                 const uint16_t* __restrict weights, std::span<uint16_t> out) {
+  for (size_t i = 0; i < out.size(); ++i) {
+    out[i] = first[i] * kWholeWeight + (second[i] - first[i]) * weights[i];
+  }
+}
+
+// Blends the high and low bytes apart, so that every sum fits a 16-bit lane. What the first shift
+// drops cannot carry into the result.
+YOLO_VECTORIZED void BlendDown(const uint16_t* __restrict first, const uint16_t* __restrict second,
+                               uint16_t weight, std::span<uint8_t> out) {
+  static_assert(kWeightBits == 8);
+  const uint16_t rest = kWholeWeight - weight;
+  for (size_t i = 0; i < out.size(); ++i) {
+    const uint16_t high = (first[i] >> 8) * rest + (second[i] >> 8) * weight;
+    const uint16_t low = (first[i] & 0xff) * rest + (second[i] & 0xff) * weight;
+    out[i] = static_cast<uint16_t>(high + (low >> 8) + 128) >> 8;
+  }
+}
+
+// A bitmap's lines at the frame's width, scaled by kWholeWeight, each made when first needed.
+class ResizedLines {
+ public:
+  ResizedLines(const Bitmap& bitmap, const std::vector<Tap>& taps, bool luma)
+      : bitmap_(bitmap), luma_(luma), samples_(2 * taps.size()) {
+    for (const Tap& tap : taps) positions_.push_back(tap.first);
+    for (const Tap& tap : taps) positions_.push_back(tap.second);
+    for (const Tap& tap : taps) weights_.insert(weights_.end(), kChannels, tap.weight);
+    for (Slot& slot : slots_) slot.values.resize(weights_.size());
+  }
+
+  // The result outlasts a call for a neighbouring line.
+  const uint16_t* Get(int line) {
+    Slot& slot = slots_[line % 2];
+    if (slot.line != line) {
+      slot.line = line;
+      SampleLine(bitmap_, line, positions_, samples_);
+      if (luma_) RgbToLuma(samples_);
+      const auto* bytes = reinterpret_cast<const uint8_t*>(samples_.data());
+      BlendAcross(bytes, bytes + weights_.size(), weights_.data(), slot.values);
+    }
+    return slot.values.data();
+  }
+
+ private:
+  struct Slot {
+    int line = -1;
+    std::vector<uint16_t> values;
+  };
+
+  const Bitmap& bitmap_;
+  const bool luma_;
+  std::vector<int> positions_;  // Every tap's first pixel, then every tap's second.
+  std::vector<uint32_t> samples_;
+  std::vector<uint16_t> weights_;  // One for each byte.
+  std::array<Slot, 2> slots_;
+};
+
+}  // namespace
+
+Frame Resize(const Bitmap& bitmap, const FrameFormat& format) {
+  const auto [x, y] = Place(bitmap.upright_size(), format);
+  const size_t bytes_per_row = format.width * kChannels;
+  Frame frame{std::vector<uint8_t>(bytes_per_row * format.height, format.pad_value), x, y};
+
+  ResizedLines lines(bitmap, BilinearTaps(x, bitmap.reduction, bitmap.orientation.mirror_x),
+                     /*luma=*/format.channels == 1);
+  size_t start = y.offset * bytes_per_row + x.offset * kChannels;
+  for (const Tap& tap : BilinearTaps(y, bitmap.reduction, bitmap.orientation.mirror_y)) {
+    BlendDown(lines.Get(tap.first), lines.Get(tap.second), tap.weight,
+              std::span(frame.pixels).subspan(start, x.resized * kChannels));
+    start += bytes_per_row;
+  }
+  return frame;
+}
+
+}  // namespace yolo::image
