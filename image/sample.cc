@@ -11,7 +11,6 @@ namespace {
 template <int kBytes>
 uint32_t Load(const uint8_t* bytes) {
   if constexpr (kBytes == 3) {
-    // Reading four would run past the end of a caller's buffer.
     return Load<2>(bytes) | Load<1>(bytes + 2) << 16;
   } else {
     uint32_t word = 0;
@@ -20,14 +19,21 @@ uint32_t Load(const uint8_t* bytes) {
   }
 }
 
-template <int kBytes>
+template <int kBytes, int kBytesLoaded = kBytes>
 void Gather(const Bitmap& bitmap, int line, std::span<const int> positions, uint32_t* out) {
   ptrdiff_t line_step = bitmap.bytes_per_row;
   ptrdiff_t pixel_step = kBytes;
   if (bitmap.orientation.transposed) std::swap(line_step, pixel_step);
   const uint8_t* start = bitmap.pixels + line * line_step;
 #pragma GCC unroll 4
-  for (const int at : positions) *out++ = Load<kBytes>(start + at * pixel_step);
+  for (const int at : positions) *out++ = Load<kBytesLoaded>(start + at * pixel_step);
+}
+
+// One load of four bytes is faster than two that make three, but not on the last line, where the
+// fourth may lie outside the buffer.
+void GatherTriples(const Bitmap& bitmap, int line, std::span<const int> positions, uint32_t* out) {
+  const bool last = line + 1 == Reduced(bitmap.upright_size().height, bitmap.reduction);
+  (last ? Gather<3> : Gather<3, 4>)(bitmap, line, positions, out);
 }
 
 void GatherNv12(const Bitmap& bitmap, int row, std::span<const int> positions, uint32_t* out) {
@@ -46,9 +52,9 @@ void SampleLine(const Bitmap& bitmap, int line, std::span<const int> positions,
       Gather<1>(bitmap, line, positions, rgb.data());
       return GreyToRgb(rgb);
     case Layout::kRgb:
-      return Gather<3>(bitmap, line, positions, rgb.data());
+      return GatherTriples(bitmap, line, positions, rgb.data());
     case Layout::kBgr:
-      Gather<3>(bitmap, line, positions, rgb.data());
+      GatherTriples(bitmap, line, positions, rgb.data());
       return BgrToRgb(rgb);
     case Layout::kRgbx:
       return Gather<4>(bitmap, line, positions, rgb.data());

@@ -4,6 +4,8 @@
 
 #include "image/decode/codecs.h"
 #include "image/decode/exif.h"
+#include "image/decode/png_chunks.h"
+#include "image/decode/png_rows.h"
 
 namespace yolo::image {
 namespace {
@@ -29,22 +31,28 @@ std::pair<Layout, spng_format> ChooseLayout(spng_ctx* png, const spng_ihdr& head
   return {Layout::kRgb, SPNG_FMT_RGB8};
 }
 
-Orientation FindOrientation(spng_ctx* png) {
-  spng_exif exif;
-  // It may follow the pixels. They are whole by now, so a fault after them is of no concern.
-  if (spng_get_exif(png, &exif) != SPNG_OK &&
-      (spng_decode_chunks(png) != SPNG_OK || spng_get_exif(png, &exif) != SPNG_OK)) {
-    return {};
+absl::StatusOr<Bitmap> ReadPixels(spng_ctx* png, const spng_ihdr& header, std::string_view encoded,
+                                  Size size) {
+  const auto [layout, format] = ChooseLayout(png, header);
+  const bool stored_as_wanted =
+      header.bit_depth == 8 && header.interlace_method == SPNG_INTERLACE_NONE &&
+      header.color_type == (layout == Layout::kGrey  ? SPNG_COLOR_TYPE_GRAYSCALE
+                            : layout == Layout::kRgb ? SPNG_COLOR_TYPE_TRUECOLOR
+                                                     : SPNG_COLOR_TYPE_TRUECOLOR_ALPHA);
+  if (stored_as_wanted) {
+    std::optional<Bitmap> bitmap = InflatePngRows(JoinPngChunks(encoded, "IDAT"), layout, size);
+    if (bitmap) return *std::move(bitmap);
   }
-  return ExifOrientation({exif.data, exif.length});
+  ASSIGN_OR_RETURN(Bitmap bitmap, AllocateBitmap(layout, size));
+  RETURN_IF_ERROR(Check(spng_decode_image(
+      png, bitmap.storage.get(), bitmap.bytes_per_row * size.height, format, SPNG_DECODE_TRNS)));
+  return bitmap;
 }
 
 }  // namespace
 
 absl::StatusOr<Bitmap> DecodePng(std::string_view encoded, const DecodeOptions& options) {
-  // Every chunk has a CRC, which makes zlib's own checksum redundant.
-  const std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> owner(
-      spng_ctx_new(SPNG_CTX_IGNORE_ADLER32), spng_ctx_free);
+  const std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> owner(spng_ctx_new(0), spng_ctx_free);
   spng_ctx* png = owner.get();
   RETURN_IF_ERROR(Check(spng_set_chunk_limits(png, kMaxMetadataBytes, kMaxMetadataBytes)));
   RETURN_IF_ERROR(Check(spng_set_png_buffer(png, encoded.data(), encoded.size())));
@@ -53,11 +61,8 @@ absl::StatusOr<Bitmap> DecodePng(std::string_view encoded, const DecodeOptions& 
   ASSIGN_OR_RETURN(const Size size, CheckedSize(header.width, header.height, options.max_pixels));
   RETURN_IF_ERROR(Check(spng_decode_chunks(png)));
 
-  const auto [layout, format] = ChooseLayout(png, header);
-  ASSIGN_OR_RETURN(Bitmap bitmap, AllocateBitmap(layout, size));
-  RETURN_IF_ERROR(Check(spng_decode_image(
-      png, bitmap.storage.get(), bitmap.bytes_per_row * size.height, format, SPNG_DECODE_TRNS)));
-  bitmap.orientation = FindOrientation(png);
+  ASSIGN_OR_RETURN(Bitmap bitmap, ReadPixels(png, header, encoded, size));
+  bitmap.orientation = ExifOrientation(JoinPngChunks(encoded, "eXIf"));
   return bitmap;
 }
 
