@@ -1,7 +1,8 @@
 """Generates pictures of printed digits on cluttered backgrounds, with their boxes.
 
 Writes DIR/images/ID.jpg and DIR/annotations.json in COCO format; digit D is category D + 1.
-A scene depends only on the options, the seed and its id, so different seeds share no scene.
+With the pinned requirements, a scene depends only on the options, the seed and its id.
+Different seeds share no scene.
 """
 
 import argparse
