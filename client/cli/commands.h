@@ -1,0 +1,36 @@
+// yolo-client's commands. Each prints its results, and returns what is left to tell the user if
+// anything failed.
+#ifndef YOLO_CLIENT_CLI_COMMANDS_H_
+#define YOLO_CLIENT_CLI_COMMANDS_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace yolo::client {
+
+struct DetectOptions {
+  std::vector<std::string> paths;
+  // What is unset or empty is left to the server.
+  std::string model;
+  std::optional<float> threshold;
+  std::optional<float> iou;
+  std::optional<int> max_detections;
+  std::vector<std::string> classes;
+
+  std::string format = "table";
+  std::string annotations;
+  std::string draw_folder;
+  std::string labels_folder;
+  int jobs = 0;  // 0: enough to keep the server's devices busy.
+  int timeout_s = 120;
+};
+
+absl::Status RunDetect(const std::string& address, const DetectOptions& options);
+absl::Status RunStatus(const std::string& address, bool json);
+
+}  // namespace yolo::client
+
+#endif  // YOLO_CLIENT_CLI_COMMANDS_H_

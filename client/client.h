@@ -1,0 +1,38 @@
+// Calls yolo.v1.Detector from C++, with the channel settings and retries that every caller needs.
+#ifndef YOLO_CLIENT_CLIENT_H_
+#define YOLO_CLIENT_CLIENT_H_
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "yolo/v1/detector.pb.h"
+
+namespace yolo::client {
+
+// One connection, made when first needed and again after it is lost. Any number of threads may
+// call at once; that is how to have several requests in flight. Copies share the connection.
+class Client {
+ public:
+  // `address` is HOST:PORT, or any other gRPC target.
+  explicit Client(const std::string& address);
+
+  // Failures are the server's, as in detector.proto. While its queue is full, the request is sent
+  // again after growing pauses until `timeout`; if it is unavailable, a few times only.
+  absl::StatusOr<v1::DetectResponse> Detect(
+      const v1::DetectRequest& request,
+      std::chrono::milliseconds timeout = std::chrono::minutes(2)) const;
+
+  // Tries once, which makes it the quick way to learn whether a server is there.
+  absl::StatusOr<v1::GetStatusResponse> GetStatus(
+      std::chrono::milliseconds timeout = std::chrono::seconds(5)) const;
+
+ private:
+  struct Connection;
+  std::shared_ptr<Connection> connection_;
+};
+
+}  // namespace yolo::client
+
+#endif  // YOLO_CLIENT_CLIENT_H_

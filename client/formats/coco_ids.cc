@@ -1,0 +1,105 @@
+#include "client/formats/coco_ids.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "system/status.h"
+
+namespace yolo::client {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Label files spell several names between these differently, such as "motorbike" and "sofa".
+bool AreCocoLabels(const std::vector<std::string>& labels) {
+  return labels.size() == 80 && labels.front() == "person" && labels.back() == "toothbrush";
+}
+
+absl::StatusOr<std::vector<int64_t>> MatchCategories(const nlohmann::json& categories,
+                                                     const std::vector<std::string>& labels) {
+  std::vector<int64_t> in_order;
+  std::multimap<std::string, int64_t> by_name;
+  for (const nlohmann::json& category : categories) {
+    in_order.push_back(category.at("id").get<int64_t>());
+    by_name.emplace(category.value("name", ""), in_order.back());
+  }
+  std::vector<int64_t> named;
+  for (const std::string& label : labels) {
+    if (by_name.count(label) != 1) break;
+    named.push_back(by_name.find(label)->second);
+  }
+  if (named.size() == labels.size()) return named;
+  if (in_order.size() != labels.size()) {
+    return Invalid("its ", in_order.size(), " categories match the model's ", labels.size(),
+                   " classes neither in number nor by name (\"", labels[named.size()],
+                   "\"). Use the annotations of the data that the model was trained for.");
+  }
+  std::ranges::sort(in_order);
+  return in_order;
+}
+
+// How many folders and names two paths have in common at their ends.
+ptrdiff_t SharedEnding(const fs::path& a, const fs::path& b) {
+  const std::vector<fs::path> left(a.begin(), a.end());
+  const std::vector<fs::path> right(b.begin(), b.end());
+  return std::mismatch(left.rbegin(), left.rend(), right.rbegin(), right.rend()).first -
+         left.rbegin();
+}
+
+}  // namespace
+
+CocoIds CocoIds::ByConvention(const std::vector<std::string>& labels) {
+  constexpr int64_t kUnusedByCoco[] = {12, 26, 29, 30, 45, 66, 68, 69, 71, 83};
+  const bool coco = AreCocoLabels(labels);
+  CocoIds ids;
+  for (int64_t id = 1; ids.categories_.size() < labels.size(); ++id) {
+    if (!coco || !std::ranges::binary_search(kUnusedByCoco, id)) ids.categories_.push_back(id);
+  }
+  return ids;
+}
+
+absl::StatusOr<CocoIds> CocoIds::FromAnnotations(std::string_view json,
+                                                 const std::vector<std::string>& labels) try {
+  const auto annotations = nlohmann::json::parse(json);
+  CocoIds ids;
+  ASSIGN_OR_RETURN(ids.categories_, MatchCategories(annotations.at("categories"), labels));
+  ids.images_.emplace();
+  for (const nlohmann::json& image : annotations.at("images")) {
+    const nlohmann::json& id = image.at("id");
+    const fs::path name = image.at("file_name").get<std::string>();
+    ids.images_->emplace(name.filename(),
+                         Annotated{name, id.is_string() ? ImageId(id.get<std::string>())
+                                                        : ImageId(id.get<int64_t>())});
+  }
+  return ids;
+} catch (const nlohmann::json::exception& error) {
+  return Invalid("not a COCO annotations file: ", error.what());
+}
+
+absl::StatusOr<CocoIds::ImageId> CocoIds::Image(const fs::path& path) const {
+  if (!images_) {
+    const std::string stem = path.stem();
+    int64_t number = 0;
+    const bool numeric =
+        std::ranges::all_of(stem, absl::ascii_isdigit) && absl::SimpleAtoi(stem, &number);
+    return numeric ? ImageId(number) : ImageId(stem);
+  }
+  std::multimap<ptrdiff_t, ImageId, std::greater<>> candidates;
+  for (auto [image, end] = images_->equal_range(path.filename()); image != end; ++image) {
+    candidates.emplace(SharedEnding(image->second.file_name, path), image->second.id);
+  }
+  if (candidates.empty()) return absl::NotFoundError("the annotations have no image of this name");
+  if (candidates.count(candidates.begin()->first) > 1) {
+    return Invalid("the annotations have several images of this name. Give it with its folders.");
+  }
+  return candidates.begin()->second;
+}
+
+absl::StatusOr<int64_t> CocoIds::Category(int class_id) const {
+  if (class_id >= 0 && class_id < std::ssize(categories_)) return categories_[class_id];
+  return absl::AbortedError(absl::StrCat("class ", class_id, " is not among the model's labels"));
+}
+
+}  // namespace yolo::client

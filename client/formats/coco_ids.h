@@ -1,0 +1,46 @@
+#ifndef YOLO_CLIENT_FORMATS_COCO_IDS_H_
+#define YOLO_CLIENT_FORMATS_COCO_IDS_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace yolo::client {
+
+// The ids under which a COCO results file must list images and a model's classes.
+class CocoIds {
+ public:
+  using ImageId = std::variant<int64_t, std::string>;
+
+  // An image's id is its file's stem, as a number if it is one. Class n is category n + 1, except
+  // that COCO's own 80 classes get their ids from 1 to 90.
+  static CocoIds ByConvention(const std::vector<std::string>& labels);
+
+  // Images are matched by file name. Classes are matched by name if every label names a category;
+  // otherwise, if the counts agree, class n is the n-th category in order of id.
+  static absl::StatusOr<CocoIds> FromAnnotations(std::string_view json,
+                                                 const std::vector<std::string>& labels);
+
+  absl::StatusOr<ImageId> Image(const std::filesystem::path& path) const;
+  absl::StatusOr<int64_t> Category(int class_id) const;
+
+ private:
+  struct Annotated {
+    std::filesystem::path file_name;
+    ImageId id;
+  };
+
+  std::vector<int64_t> categories_;
+  std::optional<std::multimap<std::string, Annotated>> images_;  // By the name's last part.
+};
+
+}  // namespace yolo::client
+
+#endif  // YOLO_CLIENT_FORMATS_COCO_IDS_H_

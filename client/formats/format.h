@@ -1,0 +1,40 @@
+// Replies as text. docs/client.md shows each format.
+#ifndef YOLO_CLIENT_FORMATS_FORMAT_H_
+#define YOLO_CLIENT_FORMATS_FORMAT_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "client/formats/coco_ids.h"
+#include "yolo/v1/detector.pb.h"
+
+namespace yolo::client {
+
+// Gets Detected or Failed for each image in turn, then End. What they return, joined, is the
+// output.
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  // Fails if the format cannot express this image. The next may still succeed.
+  virtual absl::StatusOr<std::string> Detected(const std::string& image,
+                                               const v1::DetectResponse& reply) = 0;
+  virtual std::string Failed(const std::string& /*image*/, const absl::Status& /*why*/) {
+    return "";
+  }
+  virtual std::string End() { return ""; }
+};
+
+std::unique_ptr<Format> TableFormat();
+std::unique_ptr<Format> JsonLinesFormat();
+std::unique_ptr<Format> CocoFormat(CocoIds ids);
+// With `name_images`, a comment line names each image.
+std::unique_ptr<Format> YoloFormat(bool name_images);
+
+// "class centre_x centre_y width height" for each detection, in fractions of the image's size.
+std::string YoloLines(const v1::DetectResponse& reply, bool with_scores);
+
+}  // namespace yolo::client
+
+#endif  // YOLO_CLIENT_FORMATS_FORMAT_H_

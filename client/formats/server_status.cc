@@ -1,0 +1,60 @@
+#include "client/formats/server_status.h"
+
+#include <google/protobuf/util/json_util.h>
+
+#include "absl/strings/str_format.h"
+#include "client/formats/text.h"
+#include "system/status.h"
+
+namespace yolo::client {
+namespace {
+
+std::string LabelLines(const v1::Model& model) {
+  constexpr size_t kLineBytes = 100;
+  std::string lines;
+  std::string line = "  classes:";
+  for (int id = 0; id < model.labels_size(); ++id) {
+    const std::string entry = absl::StrCat(" ", id, "=", Printable(model.labels(id)),
+                                           id + 1 < model.labels_size() ? "," : "");
+    if (line.size() + entry.size() > kLineBytes) lines += std::exchange(line, "   ") + "\n";
+    line += entry;
+  }
+  return lines + line + "\n";
+}
+
+}  // namespace
+
+std::string StatusText(const std::string& address, const v1::GetStatusResponse& status) {
+  const v1::Limits& limits = status.limits();
+  std::string text = absl::StrFormat(
+      "yolo-server %s at %s\n"
+      "  queue: %s of %s requests, %s of %s bytes\n"
+      "  largest image: %s bytes, %s pixels\n",
+      Printable(status.version()), Printable(address), WithCommas(status.queue().requests()),
+      WithCommas(limits.max_queue_requests()), WithCommas(status.queue().bytes()),
+      WithCommas(limits.max_queue_bytes()), WithCommas(limits.max_request_bytes()),
+      WithCommas(limits.max_pixels()));
+  for (const v1::Device& device : status.devices()) {
+    absl::StrAppendFormat(&text, "\ndevice %s: %s\n  %d of %s busy, batches of up to %d\n",
+                          Printable(device.name()), Printable(device.description()),
+                          device.busy_lanes(), Count(device.lanes(), "lane"), device.max_batch());
+  }
+  for (const v1::Model& model : status.models()) {
+    absl::StrAppendFormat(&text, "\nmodel %s: %s, %dx%d\n  digest: %s\n%s", Printable(model.name()),
+                          Printable(model.precision()), model.input_width(), model.input_height(),
+                          Printable(model.digest()), LabelLines(model));
+  }
+  return text;
+}
+
+std::string StatusJson(const v1::GetStatusResponse& status) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.always_print_primitive_fields = true;
+  options.preserve_proto_field_names = true;
+  std::string json;
+  // It fails only for types that are not linked in.
+  google::protobuf::util::MessageToJsonString(status, &json, options);
+  return json + "\n";
+}
+
+}  // namespace yolo::client
