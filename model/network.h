@@ -4,6 +4,7 @@
 #define YOLO_MODEL_NETWORK_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -71,7 +72,8 @@ struct Layer {
   int first_channel = 0;
   Activation activation = Activation::kLinear;
   float slope = 0;
-  // A convolution followed at once by a 2x2 max-pool of stride 2. Never with a curve.
+  // A 2x2 max-pool of stride 2 follows at once. Only for a dense convolution with stride 1, even
+  // sides and no curve.
   bool pooled = false;
 
   // Whether the layer sums and requantises, rather than moving codes about.
@@ -104,6 +106,11 @@ struct Head {
   bool operator==(const Head&) const = default;
 };
 
+struct ChannelRef {
+  int layer = 0;
+  int channel = 0;
+};
+
 struct Network {
   image::FrameFormat input;
   float input_scale = 1;  // The real value of one step of a pixel's byte.
@@ -114,6 +121,12 @@ struct Network {
   const Shape& InputShape(const Layer& layer) const { return layers[layer.inputs[0]].shape; }
   // Weights in one output channel's sum; 0 for a layer without weights.
   int Terms(const Layer& layer) const;
+  int64_t Weights(const Layer& layer) const { return int64_t{Terms(layer)} * layer.shape.channels; }
+  bool IsDepthwise(const Layer& layer) const;
+  // For a weighted layer: the channel that one weight of output `channel` multiplies.
+  ChannelRef TermSource(const Layer& layer, int channel, int term) const;
+  // For any other layer but the input: the channel whose codes end up in `channel`.
+  ChannelRef MovedFrom(const Layer& layer, int channel) const;
   // Multiply-accumulates per image, counting convolutions only. One is two operations.
   int64_t Macs(const Layer& layer) const;
   int64_t Macs() const;
@@ -124,9 +137,18 @@ struct Network {
 std::string KindName(const Network& network, const Layer& layer);
 std::string ActivationName(const Layer& layer);
 
+// For each layer, the last one that reads it: itself if none does, and the number of layers if the
+// head does.
+std::vector<int> LastReaders(const Network& network);
+// For each layer, how many inputs of other layers and of the head it is.
+std::vector<int> ReaderCounts(const Network& network);
+
 // The shape that `layer` gives to the outputs of `earlier`, or why it cannot follow them. Of
 // `layer.shape` only the channels are read, and only where the inputs do not settle them.
-absl::StatusOr<Shape> OutputShape(const std::vector<Layer>& earlier, const Layer& layer);
+absl::StatusOr<Shape> OutputShape(std::span<const Layer> earlier, const Layer& layer);
+
+// Layer 0 of a network that takes `format`.
+absl::StatusOr<Layer> InputLayer(const image::FrameFormat& format);
 
 // Checks all that engines take for granted about shapes, indices and sizes.
 absl::Status Validate(const Network& network);

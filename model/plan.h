@@ -3,6 +3,7 @@
 #ifndef YOLO_MODEL_PLAN_H_
 #define YOLO_MODEL_PLAN_H_
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -37,8 +38,14 @@ struct Plan {
   bool operator==(const Plan&) const = default;
 };
 
+inline constexpr std::array kPrecisions = {Precision::kInt8, Precision::kInt12, Precision::kInt16};
+
 // "int8", "int12" or "int16".
 std::string PrecisionName(Precision precision);
+
+// The largest bias that cannot overflow beside weights whose absolute values add up to
+// `weight_magnitude`. Negative if they could overflow alone.
+int64_t BiasRoom(int64_t weight_magnitude, const Limits& limits);
 
 // Checks the network and every integer's range, and proves that no sum can overflow on any image.
 // Engines run only Plans that pass.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "device/cpu/simd/kernel_set.h"
 
 namespace yolo::device::cpu {
 
@@ -19,6 +20,9 @@ std::vector<Isa> SupportedIsas();
 
 // The one called `name`, or the fastest for "auto". Fails if this processor lacks it.
 absl::StatusOr<Isa> ChooseIsa(const std::string& name);
+
+// `isa` must be supported.
+KernelSet KernelsFor(Isa isa, Precision precision);
 
 }  // namespace yolo::device::cpu
 

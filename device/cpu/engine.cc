@@ -1,0 +1,124 @@
+#include "device/cpu/engine.h"
+
+#include <cstring>
+#include <utility>
+
+#include "system/status.h"
+
+namespace yolo::device::cpu {
+namespace {
+
+// Kernels take offsets as 32-bit counts of words.
+constexpr int64_t kMaxWords = INT32_MAX;
+
+std::unique_ptr<Step> MakeStep(const StepInputs& inputs) {
+  const model::Layer& layer = inputs.layer();
+  if (layer.op == model::Op::kMaxPool || inputs.plan.network.IsDepthwise(layer)) {
+    return MakeSlideStep(inputs);
+  }
+  return layer.weighted() ? MakeProductStep(inputs) : MakeCopyStep(inputs);
+}
+
+int32_t ReadCode(const Word* arena, int64_t channel_start, int pixel, int word_channels) {
+  const uint8_t* at = reinterpret_cast<const uint8_t*>(arena + pixel) + channel_start;
+  if (word_channels == 4) return *at;
+  int16_t code = 0;
+  std::memcpy(&code, at, sizeof(code));
+  return code;
+}
+
+}  // namespace
+
+Engine::Engine(const model::Plan& plan, Isa isa, WorkerPool& pool)
+    : pool_(pool),
+      kernels_(KernelsFor(isa, plan.precision)),
+      memory_(PlanMemory(plan.network, kernels_.word_channels)),
+      head_(plan),
+      workers_(pool.size()) {
+  for (int i = 0; i < std::ssize(plan.layers); ++i) {
+    shapes_.push_back(plan.network.layers[i].shape);
+    steps_.push_back(MakeStep({plan, i, memory_, kernels_, pool.size()}));
+  }
+  for (const model::ChannelRef& source : head_.sources)
+    head_starts_.push_back(ChannelStart(source));
+}
+
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const model::Plan& plan, Isa isa,
+                                                       WorkerPool& pool) try {
+  std::unique_ptr<Engine> engine(new Engine(plan, isa, pool));
+  int64_t scratch_words = 0;
+  for (const auto& step : engine->steps_)
+    scratch_words = std::max(scratch_words, step->scratch_words());
+  if (std::max(scratch_words, engine->memory_.words) > kMaxWords) {
+    return absl::ResourceExhaustedError(
+        "the model needs over 8 GB for one image. Use a smaller input size.");
+  }
+  for (Worker& worker : engine->workers_) {
+    worker.arena = WordBuffer(engine->memory_.words);
+    worker.scratch = WordBuffer(scratch_words);
+    worker.candidates = std::make_unique_for_overwrite<hls::Candidate[]>(plan.network.head.top_k);
+    worker.detections = std::make_unique_for_overwrite<hls::Detection[]>(plan.network.head.top_k);
+  }
+  return engine;
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError("not enough memory for the model. Try fewer threads.");
+}
+
+void Engine::RunNetwork(const image::Frame& frame, absl::FunctionRef<void(int)> after_layer) {
+  Word* const arena = workers_[WorkerPool::CurrentWorker()].arena.data();
+  const uint64_t first_ticket = next_ticket_.fetch_add(steps_.size());
+  for (int i = 0; i < std::ssize(steps_); ++i) {
+    const Step* const step = steps_[i].get();
+    pool_.ParallelFor(step->tasks(), [this, step, arena, pixels = frame.pixels.data(),
+                                      ticket = first_ticket + i](int task) {
+      Worker& worker = workers_[WorkerPool::CurrentWorker()];
+      if (std::exchange(worker.scratch_ticket, ticket) != ticket) worker.scratch_holds = -1;
+      step->Run(task, {pixels, arena, worker.scratch.data(), worker.scratch_holds});
+    });
+    after_layer(i);
+  }
+}
+
+void Engine::Run(Job& job) {
+  using Clock = std::chrono::steady_clock;
+  job.layer_times.resize(steps_.size());
+  const Clock::time_point start = Clock::now();
+  Clock::time_point lap = start;
+  RunNetwork(job.frame, [&](int layer) {
+    const Clock::time_point now = Clock::now();
+    job.layer_times[layer] = now - std::exchange(lap, now);
+  });
+  job.network_time = lap - start;
+
+  const Worker& worker = workers_[WorkerPool::CurrentWorker()];
+  const auto codes = [arena = worker.arena.data(), starts = head_starts_.data(),
+                      channels = kernels_.word_channels](int channel, int cell) {
+    return ReadCode(arena, starts[channel], cell, channels);
+  };
+  const hls::HeadResult result = hls::Head(head_.spec, head_.scales.data(), codes)
+                                     .Run(model::PlacedOptions(job.options, job.frame),
+                                          worker.candidates.get(), worker.detections.get());
+  job.detections.assign(worker.detections.get(), worker.detections.get() + result.detections);
+  job.top_k_reached = result.top_k_reached;
+  job.head_time = Clock::now() - lap;
+}
+
+model::Tensor<int32_t> Engine::Output(int layer) const {
+  const Word* arena = workers_[WorkerPool::CurrentWorker()].arena.data();
+  model::Tensor<int32_t> codes(shapes_[layer]);
+  for (int c = 0; c < codes.shape.channels; ++c) {
+    const int64_t start = ChannelStart({layer, c});
+    for (int i = 0; i < codes.shape.pixels(); ++i) {
+      codes.channel(c)[i] = ReadCode(arena, start, i, kernels_.word_channels);
+    }
+  }
+  return codes;
+}
+
+int64_t Engine::ChannelStart(const model::ChannelRef& channel) const {
+  const int channels = kernels_.word_channels;
+  return int64_t{memory_.tensors[channel.layer].planes[channel.channel / channels]} * kWordBytes +
+         channel.channel % channels * (kWordBytes / channels);
+}
+
+}  // namespace yolo::device::cpu

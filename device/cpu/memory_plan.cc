@@ -1,0 +1,85 @@
+#include "device/cpu/memory_plan.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "device/cpu/word_buffer.h"
+
+namespace yolo::device::cpu {
+namespace {
+
+struct PlaneRef {
+  int layer = 0;
+  int plane = 0;
+};
+
+// The input plane that already holds all that this one would, in the same order.
+std::optional<PlaneRef> Borrowed(const model::Network& network, const model::Layer& layer,
+                                 int plane, int word_channels) {
+  if (layer.op != model::Op::kConcat && layer.op != model::Op::kSlice) return std::nullopt;
+  const int first = plane * word_channels;
+  const int last = std::min(first + word_channels, layer.shape.channels) - 1;
+  const model::ChannelRef start = network.MovedFrom(layer, first);
+  if (start.channel % word_channels != 0 ||
+      start.channel + last - first >= network.layers[start.layer].shape.channels) {
+    return std::nullopt;
+  }
+  return PlaneRef{start.layer, start.channel / word_channels};
+}
+
+// One spare vector, and an odd number of cache lines so that planes fall into different cache sets.
+int PlaneWords(const model::Shape& shape) {
+  return ((DivideUp(shape.pixels(), kMaxVectorWords) + 1) | 1) * kMaxVectorWords;
+}
+
+}  // namespace
+
+MemoryPlan PlanMemory(const model::Network& network, int word_channels) {
+  const int count = static_cast<int>(network.layers.size());
+  MemoryPlan plan{std::vector<PlacedTensor>(count)};
+
+  // Who writes each plane, and so how long each layer's own planes must last.
+  const std::vector<int> last_readers = LastReaders(network);
+  std::vector<int> needed_until = last_readers;
+  std::vector<std::vector<PlaneRef>> writers(count);
+  for (int i = 0; i < count; ++i) {
+    const model::Layer& layer = network.layers[i];
+    for (int plane = 0; plane < DivideUp(layer.shape.channels, word_channels); ++plane) {
+      const std::optional<PlaneRef> from = Borrowed(network, layer, plane, word_channels);
+      const PlaneRef writer = from ? writers[from->layer][from->plane] : PlaneRef{i, plane};
+      if (!from) plan.tensors[i].own.push_back(plane);
+      writers[i].push_back(writer);
+      needed_until[writer.layer] = std::max(needed_until[writer.layer], last_readers[i]);
+    }
+  }
+
+  struct Block {
+    int64_t end;
+    int layer;
+  };
+  std::map<int64_t, Block> taken;  // By start.
+  for (int i = 0; i < count; ++i) {
+    PlacedTensor& tensor = plan.tensors[i];
+    tensor.plane_words = PlaneWords(network.layers[i].shape);
+    const int64_t words = std::ssize(tensor.own) * tensor.plane_words + kGuardWords;
+    std::erase_if(taken, [&](const auto& entry) { return needed_until[entry.second.layer] < i; });
+    int64_t start = kGuardWords;
+    for (const auto& [begin, block] : taken) {
+      if (begin - start >= words) break;
+      start = block.end;
+    }
+    taken[start] = {start + words, i};
+    plan.words = std::max(plan.words, start + words);
+
+    for (const PlaneRef& writer : writers[i]) {
+      const bool own = writer.layer == i;
+      tensor.planes.push_back(own ? static_cast<int32_t>(start)
+                                  : plan.tensors[writer.layer].planes[writer.plane]);
+      if (own) start += tensor.plane_words;
+    }
+  }
+  return plan;
+}
+
+}  // namespace yolo::device::cpu

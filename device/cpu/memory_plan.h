@@ -1,0 +1,30 @@
+// Where every tensor's planes lie in the one block of memory that an image is computed in.
+#ifndef YOLO_DEVICE_CPU_MEMORY_PLAN_H_
+#define YOLO_DEVICE_CPU_MEMORY_PLAN_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "model/network.h"
+
+namespace yolo::device::cpu {
+
+struct PlacedTensor {
+  std::vector<int32_t> planes;  // Offsets in words.
+  // The planes that the layer writes, which lie `plane_words` apart. A concatenation or a slice
+  // borrows the others from its inputs.
+  std::vector<int> own;
+  int plane_words = 0;
+};
+
+struct MemoryPlan {
+  std::vector<PlacedTensor> tensors;  // Parallel to the layers.
+  int64_t words = 0;
+};
+
+// Memory is reused once nothing will read it again, which keeps small networks in the cache.
+MemoryPlan PlanMemory(const model::Network& network, int word_channels);
+
+}  // namespace yolo::device::cpu
+
+#endif  // YOLO_DEVICE_CPU_MEMORY_PLAN_H_

@@ -1,0 +1,57 @@
+// The primitives of portable.cc in AVX2.
+#include <immintrin.h>
+
+#include "device/cpu/simd/instantiate.h"
+
+namespace yolo::device::cpu {
+namespace {
+
+struct Avx2 {
+  using I32 = int32_t __attribute__((vector_size(32)));
+  using I16 = int16_t __attribute__((vector_size(32)));
+  using U8 = uint8_t __attribute__((vector_size(32)));
+  using UnalignedI32 = int32_t __attribute__((vector_size(32), aligned(4)));
+
+  // Of 16 registers: 12 sums, 2 inputs, a weight and a product.
+  static constexpr int kTileChannels = 6;
+  static constexpr int kTileVectors = 2;
+  // vpmaddubsw saturates, so int8 codes are kept 16 bits wide here.
+  static constexpr bool kHasDotBytes = false;
+  static constexpr bool kHasLookup64 = false;
+
+  template <typename V>
+  YOLO_INLINE static __m256i Raw(V vector) {
+    return As<__m256i>(vector);
+  }
+
+  YOLO_INLINE static I32 Repeat(const Pattern& pattern) {
+    return As<I32>(_mm256_broadcastsi128_si256(As<__m128i>(pattern)));
+  }
+  // Assembly keeps each sum in one register. Left to itself, GCC 12 copies and spills them.
+  YOLO_INLINE static I32 DotHalves(I32 sums, I32 codes, I32 weights) {
+    I32 products;
+    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+        : "+x"(sums), "=&x"(products)
+        : "x"(codes), "x"(weights));
+    return sums;
+  }
+  YOLO_INLINE static I16 Pack(I32 a, I32 b) { return As<I16>(_mm256_packs_epi32(Raw(a), Raw(b))); }
+  YOLO_INLINE static I16 MultiplyHigh(I16 a, I16 b) {
+    return As<I16>(_mm256_mulhi_epi16(Raw(a), Raw(b)));
+  }
+  YOLO_INLINE static I16 MultiplyRounding(I16 a, I16 b) {
+    return As<I16>(_mm256_mulhrs_epi16(Raw(a), Raw(b)));
+  }
+  YOLO_INLINE static I16 AddSaturating(I16 a, I16 b) {
+    return As<I16>(_mm256_adds_epi16(Raw(a), Raw(b)));
+  }
+  YOLO_INLINE static I32 Gather(const Segment* table, I32 indices) {
+    return As<I32>(_mm256_i32gather_epi32(reinterpret_cast<const int*>(table), Raw(indices), 4));
+  }
+};
+
+}  // namespace
+
+KernelSet Avx2Kernels(Precision precision) { return Instantiate<Avx2>(precision); }
+
+}  // namespace yolo::device::cpu

@@ -1,0 +1,24 @@
+// Builds a KernelSet from an instruction set's primitives. Included once per instruction set.
+#ifndef YOLO_DEVICE_CPU_SIMD_INSTANTIATE_H_
+#define YOLO_DEVICE_CPU_SIMD_INSTANTIATE_H_
+
+#include "device/cpu/simd/depthwise.h"
+#include "device/cpu/simd/move.h"
+#include "device/cpu/simd/multiply.h"
+
+namespace yolo::device::cpu {
+
+template <typename F>
+constexpr KernelSet kKernels = {F::kChannels, F::kWords,    kBlockPlanes<F>, F::Isa::kTileVectors,
+                                LoadFrame<F>, CropPlane<F>, Multiply<F>,     Depthwise<F>,
+                                MaxPool<F>,   Upsample<F>,  Regroup<F>};
+
+template <typename Isa>
+KernelSet Instantiate(Precision precision) {
+  return precision == Precision::kInt8 ? kKernels<Format<Isa, Isa::kHasDotBytes ? 4 : 2, false>>
+                                       : kKernels<Format<Isa, 2, true>>;
+}
+
+}  // namespace yolo::device::cpu
+
+#endif  // YOLO_DEVICE_CPU_SIMD_INSTANTIATE_H_

@@ -1,0 +1,143 @@
+// The boundary between the engine and its vector code.
+//
+// A tensor is a list of planes. A plane holds one 32-bit word per pixel, rows without gaps, and a
+// word holds that pixel's codes in a few neighbouring channels: four bytes where the processor can
+// multiply bytes exactly, and otherwise two 16-bit halves. A vector is thus a run of pixels, so a
+// layer with few channels fills it as well as a wide one, and concatenation only joins lists.
+//
+// Everything here is plain data: an inline function shared with a file that is compiled for a
+// wider instruction set could be linked in that form.
+#ifndef YOLO_DEVICE_CPU_SIMD_KERNEL_SET_H_
+#define YOLO_DEVICE_CPU_SIMD_KERNEL_SET_H_
+
+#include <cstdint>
+
+#include "kernels/arithmetic.h"
+
+namespace yolo::device::cpu {
+
+using Word = uint32_t;
+
+constexpr int kWordBytes = sizeof(Word);
+constexpr int kMaxWordChannels = 4;
+constexpr int kMaxVectorWords = 16;
+// Kernels read whole vectors, so up to this many words before or after a plane must be readable.
+// They also write up to one vector past its last pixel.
+constexpr int kGuardWords = 64;
+
+// Sixteen bytes that a kernel repeats across a vector.
+union alignas(16) Pattern {
+  int32_t i32[4];
+  int16_t i16[8];
+  Word words[4];
+};
+
+// A kernel has one vector of sums for each channel of a word. Which lane holds what depends on it:
+enum class Lanes {
+  kByChannel,  // Vector i holds channel i of every pixel.
+  kByPixel,    // With n channels to a word, vector i holds all channels of pixels i, i + n, ...
+};
+
+// The requantiser's constants for one output plane, lane by lane.
+struct PlaneConstants {
+  // For each vector of sums, in 32-bit lanes. Beyond int8 a sum is high * 2^16 + low.
+  Pattern bias[kMaxWordChannels];
+  Pattern shift[kMaxWordChannels];
+  Pattern bias_high[2];
+  // In int8, for each two vectors once they are packed into 16-bit lanes. Otherwise, as above.
+  Pattern multiplier[2];
+  Pattern negative_multiplier[2];
+  Pattern offset[2];  // The zero point, with any rounding that is added along with it.
+  // Always in 16-bit lanes, as is `offset` after a curve.
+  Pattern curve_gain[2];
+};
+
+// The requantiser's constants for a whole layer.
+struct LayerConstants {
+  const Segment* segments;  // Null without a curve.
+  int segment_bits;
+  int16_t min_code;
+  int16_t max_code;
+  // The segments of an int8 curve once more, in the form that a register lookup takes.
+  alignas(64) int16_t slopes[64];
+  alignas(64) int16_t intercepts[64];
+};
+
+// Copies a rectangle of a plane, or every other row and column of it, padding where it lies
+// outside.
+struct Crop {
+  const Word* plane;
+  int plane_width;
+  int plane_height;
+  Word padding;
+  int top;
+  int left;
+  int step;  // 1 or 2.
+  int width;
+  int height;
+  Word* out;  // Rows without gaps. Up to a vector past the end is overwritten.
+};
+
+// Sums of products for a few output planes and a run of pixels. Each step multiplies one vector of
+// input words, from a given offset, by one word of weights per output channel.
+struct Product {
+  const Word* input;
+  const int32_t* offsets;  // [pool position][step], in words from `input`.
+  const Word* weights;     // [step][output channel]
+  int steps;
+  const int32_t* run_ends;  // Beyond int8: the steps before which sums are carried; then `steps`.
+  bool pooled;              // Takes the maximum of four sums.
+  int planes;               // 1 or KernelSet::block_planes.
+  int vectors;
+  const PlaneConstants* constants;
+  const LayerConstants* layer;
+  Word* out;
+  int out_plane_words;
+};
+
+// A window slid over one padded plane.
+struct Slide {
+  const Word* padded;
+  int padded_width;
+  int size;
+  int stride;
+  Word* out;  // If rows are shorter than a vector, up to a vector past the end is overwritten.
+  int width;
+  int height;
+  // For a depthwise convolution, whose `size` is 3, 5 or 7. See depthwise_layout.h.
+  const Pattern* weights;
+  const PlaneConstants* constants;
+  const LayerConstants* layer;
+};
+
+// One channel of a plane.
+struct Slot {
+  const Word* plane;
+  int index;
+};
+
+struct KernelSet {
+  int word_channels;
+  int vector_words;
+  int block_planes;  // Output planes and
+  int tile_vectors;  // vectors of pixels whose sums fill the registers.
+
+  // Spreads pixels of four bytes over as many planes as three channels take.
+  void (*load_frame)(const uint8_t* pixels, int count, Word* out, int plane_words, int planes);
+  void (*crop)(const Crop&);
+  void (*multiply)(const Product&);
+  void (*depthwise)(const Slide&);
+  // Also overwrites `scratch`, of padded_width + kGuardWords words.
+  void (*max_pool)(const Slide&, Word* scratch);
+  void (*upsample)(const Word* plane, int width, int height, int factor, Word* out);
+  // Makes a plane out of word_channels channels of others.
+  void (*regroup)(const Slot* sources, int pixels, Word* out);
+};
+
+KernelSet PortableKernels(Precision precision);
+KernelSet Avx2Kernels(Precision precision);
+KernelSet Avx512VnniKernels(Precision precision);
+
+}  // namespace yolo::device::cpu
+
+#endif  // YOLO_DEVICE_CPU_SIMD_KERNEL_SET_H_

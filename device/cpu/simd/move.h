@@ -1,0 +1,122 @@
+// The kernels that move codes without changing them. KernelSet describes each.
+#ifndef YOLO_DEVICE_CPU_SIMD_MOVE_H_
+#define YOLO_DEVICE_CPU_SIMD_MOVE_H_
+
+#include "device/cpu/simd/vectors.h"
+
+namespace yolo::device::cpu {
+
+template <typename F>
+void LoadFrame(const uint8_t* pixels, int count, Word* out, int plane_words, int planes) {
+  if constexpr (F::kChannels == 4) {
+    std::memcpy(out, pixels, count * sizeof(Word));
+  } else {
+    const auto spread = [&](typename F::I32 bytes, int at) YOLO_INLINE {
+      F::Store((bytes & 0xFF) | (bytes & 0xFF00) << 8, out + at);
+      if (planes > 1) F::Store(bytes >> 16 & 0xFF, out + plane_words + at);
+    };
+    int at = 0;
+    for (; at + F::kWords <= count; at += F::kWords)
+      spread(F::Load(pixels + at * sizeof(Word)), at);
+    if (at == count) return;
+    Word rest[F::kWords] = {};
+    std::memcpy(rest, pixels + at * sizeof(Word), (count - at) * sizeof(Word));
+    spread(F::Load(rest), at);
+  }
+}
+
+template <typename F, int kStep>
+void CropEvery(const Crop crop) {
+  using I32 = typename F::I32;
+  const I32 padding = F::Splat(crop.padding);
+  const I32 lane_columns = F::LaneNumbers() * kStep + crop.left;
+  // Only the vectors at the two ends of a row can reach outside the plane.
+  const auto at_edge = [&](const Word* row, int x) YOLO_INLINE {
+    const I32 columns = lane_columns + x * kStep;
+    return (columns >= 0) & (columns < crop.plane_width)
+               ? F::template LoadEvery<kStep>(row + x * kStep)
+               : padding;
+  };
+  const int inner_end = Min(crop.width, (crop.plane_width - crop.left) / kStep - F::kWords + 1);
+  Word* out = crop.out;
+  for (int y = 0; y < crop.height; ++y, out += crop.width) {
+    const int source_y = crop.top + y * kStep;
+    int x = 0;
+    if (source_y < 0 || source_y >= crop.plane_height) {
+      for (; x < crop.width; x += F::kWords) F::Store(padding, out + x);
+      continue;
+    }
+    const Word* const row = crop.plane + source_y * crop.plane_width + crop.left;
+    for (; x * kStep + crop.left < 0 && x < crop.width; x += F::kWords)
+      F::Store(at_edge(row, x), out + x);
+    for (; x < inner_end; x += F::kWords)
+      F::Store(F::template LoadEvery<kStep>(row + x * kStep), out + x);
+    for (; x < crop.width; x += F::kWords) F::Store(at_edge(row, x), out + x);
+  }
+}
+
+template <typename F>
+void CropPlane(const Crop& crop) {
+  crop.step == 1 ? CropEvery<F, 1>(crop) : CropEvery<F, 2>(crop);
+}
+
+template <typename F, int kStride>
+void MaxPoolEvery(const Slide slide, Word* column_maxima) {
+  const auto largest = [&](auto step, const Word* first, int pitch) YOLO_INLINE {
+    auto best = As<typename F::Codes>(F::template LoadEvery<step>(first));
+    for (int i = 1; i < slide.size; ++i) {
+      best = Max(best, As<typename F::Codes>(F::template LoadEvery<step>(first + i * pitch)));
+    }
+    return As<typename F::I32>(best);
+  };
+  for (int y = 0; y < slide.height; ++y) {
+    const Word* const top = slide.padded + y * kStride * slide.padded_width;
+    for (int x = 0; x < slide.padded_width; x += F::kWords) {
+      F::Store(largest(std::integral_constant<int, 1>{}, top + x, slide.padded_width),
+               column_maxima + x);
+    }
+    F::AcrossRow(slide.width, [&](int x) YOLO_INLINE {
+      F::Store(largest(std::integral_constant<int, kStride>{}, column_maxima + x * kStride, 1),
+               slide.out + y * slide.width + x);
+    });
+  }
+}
+
+template <typename F>
+void MaxPool(const Slide& slide, Word* scratch) {
+  slide.stride == 1 ? MaxPoolEvery<F, 1>(slide, scratch) : MaxPoolEvery<F, 2>(slide, scratch);
+}
+
+template <typename F>
+void Upsample(const Word* plane, int width, int height, int factor, Word* out) {
+  const int out_width = width * factor;
+  for (int y = 0; y < height * factor; ++y, out += out_width) {
+    const Word* const row = plane + y / factor * width;
+    if (factor != 2) {
+      for (int x = 0; x < out_width; ++x) out[x] = row[x / factor];
+      continue;
+    }
+    for (int x = 0; x < out_width; x += F::kWords) {
+      F::Store(Permute<[](int i) { return i / 2; }>(F::Load(row + x / 2), typename F::I32{}),
+               out + x);
+    }
+  }
+}
+
+template <typename F>
+void Regroup(const Slot* sources, int pixels, Word* out) {
+  constexpr int kBits = 32 / F::kChannels;
+  for (int at = 0; at < pixels; at += F::kWords) {
+    typename F::I32 words{};
+    for (int c = 0; c < F::kChannels; ++c) {
+      const auto code =
+          F::Load(sources[c].plane + at) >> (sources[c].index * kBits) & ((1 << kBits) - 1);
+      words |= code << (c * kBits);
+    }
+    F::Store(words, out + at);
+  }
+}
+
+}  // namespace yolo::device::cpu
+
+#endif  // YOLO_DEVICE_CPU_SIMD_MOVE_H_

@@ -1,0 +1,121 @@
+// Vector operations that the compiler can derive for any instruction set, on top of the few
+// primitives that each one supplies (see portable.cc for their meaning).
+#ifndef YOLO_DEVICE_CPU_SIMD_VECTORS_H_
+#define YOLO_DEVICE_CPU_SIMD_VECTORS_H_
+
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "device/cpu/simd/kernel_set.h"
+
+// For the small functions and lambdas of a kernel. One left out of line puts the sums in memory.
+#define YOLO_INLINE __attribute__((always_inline))
+
+namespace yolo::device::cpu {
+
+// Calls body(std::integral_constant<int, i>) for i below kCount, unrolled.
+template <int kCount, typename Body>
+YOLO_INLINE inline void Unroll(const Body& body) {
+  [&]<int... kI>(std::integer_sequence<int, kI...>) YOLO_INLINE {
+    (body(std::integral_constant<int, kI>{}), ...);
+  }(std::make_integer_sequence<int, kCount>{});
+}
+
+// Lane i of the result is lane kFrom(i) of `a` followed by `b`.
+template <auto kFrom, typename V>
+YOLO_INLINE inline V Permute(V a, V b) {
+  return [&]<int... kI>(std::integer_sequence<int, kI...>) YOLO_INLINE {
+    return __builtin_shufflevector(a, b, kFrom(kI)...);
+  }(std::make_integer_sequence<int, sizeof(V) / sizeof(a[0])>{});
+}
+
+template <typename V>
+YOLO_INLINE inline V Max(V a, V b) {
+  return a > b ? a : b;
+}
+
+template <typename V>
+YOLO_INLINE inline V Min(V a, V b) {
+  return a < b ? a : b;
+}
+
+template <typename To, typename From>
+YOLO_INLINE inline To As(From bits) {
+  return __builtin_bit_cast(To, bits);
+}
+
+// Isa: the primitives. kChannels: codes to a word, 4 or 2. kWide: int12 or int16, rather than int8.
+template <typename Primitives, int kWordChannels, bool kIsWide>
+struct Format {
+  using Isa = Primitives;
+  using I32 = typename Isa::I32;
+  using I16 = typename Isa::I16;
+  using U8 = typename Isa::U8;
+  using Codes = std::conditional_t<kWordChannels == 4, U8, I16>;
+
+  static constexpr int kChannels = kWordChannels;
+  static constexpr bool kWide = kIsWide;
+  static constexpr int kWords = sizeof(I32) / sizeof(Word);
+
+  YOLO_INLINE static I32 Load(const void* from) {
+    I32 words;
+    std::memcpy(&words, from, sizeof(words));
+    return words;
+  }
+  YOLO_INLINE static void Store(I32 words, Word* to) {
+    // Stored as words, not bytes, so that the compiler need not reload every pointer afterwards.
+    *reinterpret_cast<typename Isa::UnalignedI32*>(to) = words;
+  }
+  YOLO_INLINE static I32 Splat(Word word) { return I32{} + static_cast<int32_t>(word); }
+  YOLO_INLINE static I32 LaneNumbers() {
+    static constexpr int32_t kNumbers[kMaxVectorWords] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                          8, 9, 10, 11, 12, 13, 14, 15};
+    return Load(kNumbers);
+  }
+  YOLO_INLINE static I16 Repeat16(const Pattern& pattern) { return As<I16>(Isa::Repeat(pattern)); }
+
+  // Each word of the result is `sums` plus the dot product of the words of `codes` and `weights`.
+  YOLO_INLINE static I32 Dot(I32 sums, I32 codes, I32 weights) {
+    if constexpr (kChannels == 4) {
+      return Isa::DotBytes(sums, codes, weights);
+    } else {
+      return Isa::DotHalves(sums, codes, weights);
+    }
+  }
+
+  // Every kStep-th run of kRun words, from `from` on.
+  template <int kStep, int kRun = 1>
+  YOLO_INLINE static I32 LoadEvery(const Word* from) {
+    if constexpr (kStep == 1) {
+      return Load(from);
+    } else {
+      return Permute<[](int i) { return i / kRun * kStep * kRun + i % kRun; }>(Load(from),
+                                                                               Load(from + kWords));
+    }
+  }
+
+  // In each run of kChannels words, swaps the roles of word and position within the word.
+  YOLO_INLINE static I32 Transpose(I32 words) {
+    constexpr auto kFrom = [](int i) {
+      constexpr int kSquare = kChannels * kChannels;
+      return i / kSquare * kSquare + i % kChannels * kChannels + i % kSquare / kChannels;
+    };
+    return As<I32>(Permute<kFrom>(As<Codes>(words), As<Codes>(words)));
+  }
+
+  // Calls body(x) for vectors that cover a row. The last overlaps the one before it rather than
+  // the next row, which another thread may own.
+  template <typename Body>
+  YOLO_INLINE static void AcrossRow(int width, const Body& body) {
+    const int last = Max(width - kWords, 0);
+    for (int x = 0;; x = Min(x + kWords, last)) {
+      body(x);
+      if (x == last) return;
+    }
+  }
+};
+
+}  // namespace yolo::device::cpu
+
+#endif  // YOLO_DEVICE_CPU_SIMD_VECTORS_H_

@@ -1,0 +1,177 @@
+// A convolution is computed over the output's pixels in one flat run, across the ends of rows, so
+// that a 13x13 map wastes 4% of the lanes instead of 19%. For that, a band of the input is first
+// copied once per kernel column, shifted and padded, with rows as long as the output's. Each tap is
+// then a fixed offset into one copy. A 1x1 convolution or a sum reads its input where it lies.
+#include <utility>
+
+#include "device/cpu/steps/constants.h"
+#include "device/cpu/steps/product_weights.h"
+#include "device/cpu/steps/step.h"
+
+namespace yolo::device::cpu {
+namespace {
+
+// A band is read again for every block, and the weights again for every band. While the weights are
+// small the band is sized for the first-level cache, and otherwise for the second.
+constexpr int64_t kSmallWeightBytes = 256 << 10;
+constexpr int64_t kSmallBandBytes = 32 << 10;
+constexpr int64_t kLargeBandBytes = 400 << 10;
+// Rows per row that neighbouring bands both copy.
+constexpr int kRowsPerHalo = 4;
+
+class ProductStep final : public Step {
+ public:
+  explicit ProductStep(const StepInputs& inputs)
+      : kernels_(inputs.kernels),
+        layer_(inputs.layer()),
+        in_shape_(inputs.in_shape()),
+        in_planes_(inputs.in().planes),
+        out_(inputs.out()),
+        paddings_(ZeroPointWords(inputs)),
+        requantizer_(inputs, Lanes::kByChannel),
+        weights_(inputs),
+        period_(layer_.pooled ? 2 : layer_.window.stride),
+        extent_(layer_.window.size + (layer_.pooled ? 1 : 0)),
+        vectors_(DivideUp(layer_.shape.pixels(), kernels_.vector_words)),
+        tiles_(DivideUp(vectors_, kernels_.tile_vectors)) {
+    Divide(inputs);
+    for (const std::vector<SourcePlane>& sources : weights_.sources) {
+      for (int position = 0; position < (layer_.pooled ? 4 : 1); ++position) {
+        for (const SourcePlane& source : sources) AddOffsets(inputs, source, position);
+      }
+    }
+  }
+
+  void Run(int task, const Workplace& place) const override {
+    const int band = task / shares_;
+    const Share tiles(tiles_, bands_, band);
+    const int first_vector = tiles.begin * kernels_.tile_vectors;
+    const int vectors = std::min(tiles.size() * kernels_.tile_vectors, vectors_ - first_vector);
+    const int first = first_vector * kernels_.vector_words;
+
+    Product product{.input = place.arena + first,
+                    .steps = weights_.steps,
+                    .run_ends = weights_.run_ends.data(),
+                    .pooled = layer_.pooled,
+                    .vectors = vectors,
+                    .layer = requantizer_.layer(),
+                    .out_plane_words = out_.plane_words};
+    if (copies_input()) {
+      if (std::exchange(place.scratch_holds, band) != band) {
+        CopyBand(first, std::min(first + vectors * kernels_.vector_words, layer_.shape.pixels()),
+                 place);
+      }
+      product.input = place.scratch + first % layer_.shape.width;
+    }
+    const Share blocks(static_cast<int>(weights_.blocks.size()), shares_, task % shares_);
+    for (int b = blocks.begin; b < blocks.end; ++b) {
+      const Block& block = weights_.blocks[b];
+      product.offsets = &offsets_[weights_.sources.size() == 1 ? 0 : b * weights_.steps];
+      product.weights = weights_.words.data() + block.first_plane * weights_.words_per_plane;
+      product.planes = block.planes;
+      product.constants = requantizer_.plane(block.first_plane);
+      product.out = place.arena + out_.planes[block.first_plane] + first;
+      kernels_.multiply(product);
+    }
+  }
+
+ private:
+  bool copies_input() const { return extent_ > 1 || period_ > 1; }
+  // With a period of 2, even and odd rows go to separate copies.
+  int row_phases() const { return std::min(period_, extent_); }
+  int halo_rows() const { return (extent_ - 1) / period_; }
+  int64_t CopyStart(int plane, int column, int phase) const {
+    return ((int64_t{plane} * extent_ + column) * row_phases() + phase) * copy_words_;
+  }
+
+  // Cuts the pixels into bands, and where that leaves too few tasks, the blocks into shares.
+  void Divide(const StepInputs& inputs) {
+    const int width = layer_.shape.width;
+    const int tile_pixels = kernels_.tile_vectors * kernels_.vector_words;
+    const int64_t weight_words = std::ssize(out_.planes) * weights_.words_per_plane;
+    const bool small = weight_words * kWordBytes <= kSmallWeightBytes;
+    const int64_t bytes_per_pixel = std::ssize(in_planes_) * extent_ * row_phases() * kWordBytes;
+    const int64_t least_pixels = std::max(tile_pixels, kRowsPerHalo * halo_rows() * width);
+    const int64_t band_pixels =
+        std::max((small ? kSmallBandBytes : kLargeBandBytes) / bytes_per_pixel, least_pixels);
+
+    constexpr int kOperationsToRequantize = 20;
+    const int wanted =
+        inputs.TasksFor(vectors_ * (weight_words * (layer_.pooled ? 4 : 1) +
+                                    kOperationsToRequantize * std::ssize(out_.planes)));
+    bands_ = DivideUp(layer_.shape.pixels(), band_pixels);
+    if (small)
+      bands_ = std::max(bands_, std::min<int>(wanted, layer_.shape.pixels() / least_pixels));
+    bands_ = std::min(bands_, tiles_);
+    shares_ = std::min(DivideUp(wanted, bands_), static_cast<int>(weights_.blocks.size()));
+    tasks_ = bands_ * shares_;
+
+    if (!copies_input()) return;
+    // A band can start and end within a row.
+    const int rows =
+        std::min(DivideUp(DivideUp(tiles_, bands_) * tile_pixels, width) + 1, layer_.shape.height);
+    copy_words_ =
+        ((DivideUp((rows + halo_rows()) * width, kMaxVectorWords) + 1) | 1) * kMaxVectorWords;
+    scratch_words_ = CopyStart(static_cast<int>(in_planes_.size()), 0, 0);
+  }
+
+  void AddOffsets(const StepInputs& inputs, const SourcePlane& source, int pool_position) {
+    if (!copies_input()) {
+      offsets_.push_back(inputs.memory.tensors[layer_.inputs[source.input]].planes[source.plane]);
+      return;
+    }
+    for (int tap = 0; tap < layer_.window.size * layer_.window.size; ++tap) {
+      const int row = tap / layer_.window.size + pool_position / 2;
+      const int column = tap % layer_.window.size + pool_position % 2;
+      offsets_.push_back(static_cast<int32_t>(CopyStart(source.plane, column, row % period_) +
+                                              row / period_ * layer_.shape.width));
+    }
+  }
+
+  // Copies what the output pixels from `begin` to before `end` read.
+  void CopyBand(int begin, int end, const Workplace& place) const {
+    const int first_row = begin / layer_.shape.width;
+    Crop crop{.plane_width = in_shape_.width,
+              .plane_height = in_shape_.height,
+              .step = period_,
+              .width = layer_.shape.width,
+              .height = DivideUp(end, layer_.shape.width) - first_row + halo_rows()};
+    for (int plane = 0; plane < std::ssize(in_planes_); ++plane) {
+      crop.plane = place.arena + in_planes_[plane];
+      crop.padding = paddings_[plane];
+      for (int phase = 0; phase < row_phases(); ++phase) {
+        crop.top = first_row * period_ + phase - layer_.window.pad_before;
+        for (int column = 0; column < extent_; ++column) {
+          crop.left = column - layer_.window.pad_before;
+          crop.out = place.scratch + CopyStart(plane, column, phase);
+          kernels_.crop(crop);
+        }
+      }
+    }
+  }
+
+  const KernelSet kernels_;
+  const model::Layer layer_;
+  const model::Shape in_shape_;
+  const std::vector<int32_t> in_planes_;
+  const PlacedTensor out_;
+  const std::vector<Word> paddings_;
+  const PackedRequantizer requantizer_;
+  const ProductWeights weights_;
+  const int period_;  // Input pixels from one output pixel to the next.
+  const int extent_;  // The side of the input square that one output pixel depends on.
+  const int vectors_;
+  const int tiles_;
+  int bands_ = 0;
+  int shares_ = 0;
+  int copy_words_ = 0;
+  std::vector<int32_t> offsets_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> MakeProductStep(const StepInputs& inputs) {
+  return std::make_unique<ProductStep>(inputs);
+}
+
+}  // namespace yolo::device::cpu

@@ -1,0 +1,85 @@
+// A layer, made ready for one instruction set and cut into tasks that threads can share.
+#ifndef YOLO_DEVICE_CPU_STEPS_STEP_H_
+#define YOLO_DEVICE_CPU_STEPS_STEP_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+
+#include "device/cpu/memory_plan.h"
+#include "device/cpu/simd/kernel_set.h"
+#include "device/cpu/word_buffer.h"
+#include "model/plan.h"
+
+namespace yolo::device::cpu {
+
+// What a task works on.
+struct Workplace {
+  const uint8_t* frame;
+  Word* arena;  // The image's tensors.
+  // The running thread's own. A step may note in `scratch_holds` what it left there, and finds -1
+  // in it unless the last task of that thread was of the same step and image.
+  Word* scratch;
+  int& scratch_holds;
+};
+
+// Immutable once made. Tasks write disjoint memory, and may run in any order.
+class Step {
+ public:
+  virtual ~Step() = default;
+  virtual void Run(int task, const Workplace& place) const = 0;
+
+  int tasks() const { return tasks_; }
+  int64_t scratch_words() const { return scratch_words_; }
+
+ protected:
+  int tasks_ = 0;
+  int64_t scratch_words_ = 0;
+};
+
+// What a step is made from. The step keeps no reference to the Plan.
+struct StepInputs {
+  const model::Plan& plan;
+  int index;
+  const MemoryPlan& memory;
+  const KernelSet& kernels;
+  int threads;
+
+  const model::Layer& layer() const { return plan.network.layers[index]; }
+  const model::IntegerLayer& integers() const { return plan.layers[index]; }
+  const model::Shape& in_shape() const { return plan.network.InputShape(layer()); }
+  const PlacedTensor& in() const { return memory.tensors[layer().inputs[0]]; }
+  const PlacedTensor& out() const { return memory.tensors[index]; }
+
+  // How many tasks to make of `operations` vector instructions: enough to even out the threads'
+  // loads, but none so short that handing it over costs more than doing it.
+  int TasksFor(int64_t operations) const {
+    constexpr int kTasksPerThread = 8;
+    constexpr int kLeastOperations = 12'000;
+    if (threads == 1) return 1;
+    return static_cast<int>(
+        std::clamp<int64_t>(operations / kLeastOperations, 1, kTasksPerThread * threads));
+  }
+};
+
+// Part `index` of `count` items cut into `parts` nearly equal runs.
+struct Share {
+  Share(int count, int parts, int index)
+      : begin(static_cast<int>(int64_t{count} * index / parts)),
+        end(static_cast<int>(int64_t{count} * (index + 1) / parts)) {}
+  int size() const { return end - begin; }
+
+  int begin;
+  int end;
+};
+
+// Dense and grouped convolutions, and sums.
+std::unique_ptr<Step> MakeProductStep(const StepInputs& inputs);
+// Depthwise convolutions and max-pools.
+std::unique_ptr<Step> MakeSlideStep(const StepInputs& inputs);
+// The input, upsampling, concatenation and slices.
+std::unique_ptr<Step> MakeCopyStep(const StepInputs& inputs);
+
+}  // namespace yolo::device::cpu
+
+#endif  // YOLO_DEVICE_CPU_STEPS_STEP_H_

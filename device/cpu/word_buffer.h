@@ -1,0 +1,45 @@
+#ifndef YOLO_DEVICE_CPU_WORD_BUFFER_H_
+#define YOLO_DEVICE_CPU_WORD_BUFFER_H_
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <memory>
+#include <new>
+
+#include "device/cpu/simd/kernel_set.h"
+
+namespace yolo::device::cpu {
+
+constexpr int DivideUp(int64_t count, int64_t by) {
+  return static_cast<int>((count + by - 1) / by);
+}
+
+// Memory aligned for vectors, on huge pages if it is large. It is not cleared, so a part that is
+// never used takes no room.
+class WordBuffer {
+ public:
+  WordBuffer() = default;
+  explicit WordBuffer(int64_t words) {
+    constexpr size_t kHugePage = 2 << 20;
+    size_t bytes = words * sizeof(Word);
+    const bool huge = bytes >= kHugePage / 2;
+    if (huge) bytes = DivideUp(static_cast<int64_t>(bytes), kHugePage) * kHugePage;
+    const std::align_val_t alignment{huge ? kHugePage : 64};
+    words_ = {static_cast<Word*>(::operator new(bytes, alignment)), Free{alignment}};
+    if (huge) madvise(words_.get(), bytes, MADV_HUGEPAGE);
+  }
+
+  Word* data() const { return words_.get(); }
+
+ private:
+  struct Free {
+    void operator()(Word* words) const { ::operator delete(words, alignment); }
+    std::align_val_t alignment;
+  };
+  std::unique_ptr<Word, Free> words_{nullptr, Free{}};
+};
+
+}  // namespace yolo::device::cpu
+
+#endif  // YOLO_DEVICE_CPU_WORD_BUFFER_H_

@@ -1,0 +1,37 @@
+// The geometry of boxes: overlap, and the way back to the original image.
+#ifndef YOLO_KERNELS_HLS_BOXES_H_
+#define YOLO_KERNELS_HLS_BOXES_H_
+
+#include <algorithm>
+#include <cstdint>
+
+#include "kernels/hls/detection.h"
+
+namespace yolo::hls {
+
+constexpr int64_t Area(const Box& box) {
+  return int64_t{std::max(box.right - box.left, 0)} * std::max(box.bottom - box.top, 0);
+}
+
+// Whether intersection over union is above max_overlap / kOne. Exact, as it does not divide.
+constexpr bool Overlap(const Box& a, const Box& b, int32_t max_overlap) {
+  const int64_t shared = Area({std::max(a.left, b.left), std::max(a.top, b.top),
+                               std::min(a.right, b.right), std::min(a.bottom, b.bottom)});
+  return shared * kOne > (Area(a) + Area(b) - shared) * max_overlap;
+}
+
+// A coordinate in the frame, as the nearest one within the original image.
+constexpr int32_t ToOriginal(int32_t coordinate, const Extent& extent) {
+  const int64_t inside =
+      std::min(std::max(coordinate - extent.offset * kSubpixels, 0), extent.resized * kSubpixels);
+  return static_cast<int32_t>((inside * extent.original + extent.resized / 2) / extent.resized);
+}
+
+constexpr Box ToOriginal(const Box& box, const Extent& x, const Extent& y) {
+  return {ToOriginal(box.left, x), ToOriginal(box.top, y), ToOriginal(box.right, x),
+          ToOriginal(box.bottom, y)};
+}
+
+}  // namespace yolo::hls
+
+#endif  // YOLO_KERNELS_HLS_BOXES_H_

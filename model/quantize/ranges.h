@@ -1,0 +1,15 @@
+#ifndef YOLO_MODEL_QUANTIZE_RANGES_H_
+#define YOLO_MODEL_QUANTIZE_RANGES_H_
+
+#include "kernels/arithmetic.h"
+#include "model/network.h"
+#include "model/quantize/calibrate.h"
+
+namespace yolo::model {
+
+// From the ranges that were seen to those that the codes should cover. None is left empty.
+Statistics ChooseRanges(const Network& network, Statistics seen, Precision precision);
+
+}  // namespace yolo::model
+
+#endif  // YOLO_MODEL_QUANTIZE_RANGES_H_
