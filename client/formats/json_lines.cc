@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_cat.h"
 #include "client/formats/format.h"
 #include "client/formats/text.h"
 
@@ -38,7 +39,7 @@ class JsonLines final : public Format {
 
   std::string Failed(const std::string& image, const absl::Status& why) override {
     const Json line = {{"image", image},
-                       {"error", std::string(why.message())},
+                       {"error", absl::StrCat(why.message())},
                        {"code", absl::StatusCodeToString(why.code())}};
     return JsonLine(line) + "\n";
   }

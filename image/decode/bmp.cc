@@ -1,73 +1,118 @@
-#include <stb/stb_image.h>
+// stb_image would be the library for this, but it takes missing palette entries from uninitialised
+// memory, fills truncated files with black and has no run-length decoding.
 
-#include <climits>
+#include <algorithm>
+#include <bit>
 #include <cstring>
+#include <span>
 
+#include "image/decode/bmp_header.h"
 #include "image/decode/codecs.h"
 
 namespace yolo::image {
 namespace {
 
-// stb_image reads zeros past the end of its input and takes any fourth byte for alpha, so the
-// header is consulted here as well.
-struct Header {
-  static constexpr size_t kMinFileBytes = 30;
-  static constexpr uint32_t kPlain = 0;
-  static constexpr uint32_t kBitFields = 3;
+constexpr uint32_t kAlphaBits = 0xff000000;
 
-  uint32_t pixel_offset = 0;
-  int64_t width = 0;
-  int64_t height = 0;
-  int bits_per_pixel = 0;
-  uint32_t compression = kPlain;
-};
-
-// 0 past the end.
-template <typename Integer>
-Integer Field(std::string_view file, size_t offset) {
-  Integer value = 0;
-  if (offset + sizeof value <= file.size()) std::memcpy(&value, &file[offset], sizeof value);
-  return value;
+// Item `i` of those packed into bytes from the highest bit down.
+uint8_t Unpack(std::string_view bytes, int bits, int i) {
+  return static_cast<uint8_t>(bytes[i * bits / 8] << (i * bits % 8)) >> (8 - bits);
 }
 
-Header ReadHeader(std::string_view file) {
-  constexpr uint32_t kOs2HeaderBytes = 12;
-  if (Field<uint32_t>(file, 14) == kOs2HeaderBytes) {
-    return {.pixel_offset = Field<uint32_t>(file, 10),
-            .width = Field<uint16_t>(file, 18),
-            .height = Field<uint16_t>(file, 20),
-            .bits_per_pixel = Field<uint16_t>(file, 24)};
+uint32_t ApplyMasks(const std::array<uint32_t, 4>& masks, uint32_t stored) {
+  uint32_t pixel = 0;
+  for (int c = 0; c < 4; ++c) {
+    if (masks[c] != 0) pixel |= uint64_t{stored & masks[c]} * 255 / masks[c] << (8 * c);
   }
-  return {.pixel_offset = Field<uint32_t>(file, 10),
-          .width = Field<int32_t>(file, 18),
-          .height = std::abs(int64_t{Field<int32_t>(file, 22)}),  // Negative: top row first.
-          .bits_per_pixel = Field<uint16_t>(file, 28),
-          .compression = Field<uint32_t>(file, 30)};
+  return pixel;
+}
+
+void ExpandRow(const BmpHeader& header, std::string_view stored, std::span<uint32_t> row) {
+  const int bits = header.bits_per_pixel;
+  for (int x = 0; x < header.width; ++x) {
+    if (bits <= 8) {
+      row[x] = header.palette[Unpack(stored, bits, x)];
+    } else {
+      uint32_t word = 0;
+      bits == 16 ? std::memcpy(&word, &stored[2 * x], 2) : std::memcpy(&word, &stored[4 * x], 4);
+      row[x] = ApplyMasks(header.masks, word);
+    }
+  }
+}
+
+// Pixels that the runs pass over get the first colour. Those outside the image are dropped.
+absl::Status ExpandRuns(const BmpHeader& header, std::span<uint32_t> pixels) {
+  enum Escape { kEndOfRow, kEndOfImage, kMove };
+  const int bits = header.bits_per_pixel;
+  std::ranges::fill(pixels, header.palette[0]);
+  int64_t x = 0;
+  int64_t y = 0;
+  const auto put = [&](int count, auto index_of) {
+    for (int i = 0; i < count && x < header.width; ++i, ++x) {
+      pixels[y * header.width + x] = header.palette[index_of(i)];
+    }
+  };
+  for (std::string_view rest = header.pixels; y < header.height;) {
+    if (rest.size() < 2) return Truncated("BMP");
+    const uint8_t repeats = rest[0];
+    const uint8_t code = rest[1];
+    const size_t operand_bytes = repeats > 0 || code < kMove ? 0
+                                 : code == kMove             ? 2
+                                                             : (code * bits + 15) / 16 * 2;
+    if (rest.size() < 2 + operand_bytes) return Truncated("BMP");
+    if (repeats > 0) {
+      put(repeats, [&](int i) { return Unpack(rest.substr(1), bits, i % (8 / bits)); });
+    } else if (code == kEndOfRow) {
+      x = 0;
+      ++y;
+    } else if (code == kEndOfImage) {
+      break;
+    } else if (code == kMove) {
+      x += static_cast<uint8_t>(rest[2]);
+      y += static_cast<uint8_t>(rest[3]);
+    } else {
+      put(code, [&](int i) { return Unpack(rest.substr(2), bits, i); });
+    }
+    rest.remove_prefix(2 + operand_bytes);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Bitmap> ReadPixels(const BmpHeader& header, Size size) {
+  const ptrdiff_t bytes_per_row = (size.width * header.bits_per_pixel + 31) / 32 * 4;
+  if (!header.run_length_coded && std::ssize(header.pixels) < bytes_per_row * size.height) {
+    return Truncated("BMP");
+  }
+  if (header.bits_per_pixel == 24) {
+    return Bitmap{.layout = Layout::kBgr,
+                  .size = size,
+                  .pixels = reinterpret_cast<const uint8_t*>(header.pixels.data()),
+                  .bytes_per_row = bytes_per_row};
+  }
+  ASSIGN_OR_RETURN(Bitmap bitmap, AllocateBitmap(Layout::kRgbx, size));
+  const std::span pixels(reinterpret_cast<uint32_t*>(bitmap.storage.get()),
+                         header.width * header.height);
+  if (header.run_length_coded) {
+    RETURN_IF_ERROR(ExpandRuns(header, pixels));
+    return bitmap;
+  }
+  for (int64_t y = 0; y < size.height; ++y) {
+    ExpandRow(header, header.pixels.substr(y * bytes_per_row), pixels.subspan(y * size.width));
+  }
+  // Some programs declare alpha and leave it all zero. They do not mean an invisible picture.
+  const auto visible = [](uint32_t pixel) { return (pixel & kAlphaBits) != 0; };
+  if (header.masks[3] != 0 && std::ranges::any_of(pixels, visible)) bitmap.layout = Layout::kRgba;
+  return bitmap;
 }
 
 }  // namespace
 
 absl::StatusOr<Bitmap> DecodeBmp(std::string_view encoded, const DecodeOptions& options) {
-  if (encoded.size() < Header::kMinFileBytes) return Truncated("BMP");
-  const Header header = ReadHeader(encoded);
+  ASSIGN_OR_RETURN(const BmpHeader header, ReadBmpHeader(encoded));
   ASSIGN_OR_RETURN(const Size size, CheckedSize(header.width, header.height, options.max_pixels));
-  if (header.compression != Header::kPlain && header.compression != Header::kBitFields) {
-    return Invalid("compressed (RLE) BMP is not supported. Convert it to PNG.");
-  }
-  const uint64_t bytes_per_row = (header.width * header.bits_per_pixel + 31) / 32 * 4;
-  if (encoded.size() < header.pixel_offset + bytes_per_row * size.height) return Truncated("BMP");
-
-  const Layout layout = header.compression == Header::kBitFields ? Layout::kRgba : Layout::kRgb;
-  Size decoded;
-  Bitmap::Storage storage(stbi_load_from_memory(
-      reinterpret_cast<const stbi_uc*>(encoded.data()), std::min<size_t>(encoded.size(), INT_MAX),
-      &decoded.width, &decoded.height, nullptr, BytesPerPixel(layout)));
-  if (storage == nullptr) return Undecodable("BMP", "it is damaged or of a rare kind");
-  return Bitmap{.layout = layout,
-                .size = decoded,
-                .pixels = storage.get(),
-                .bytes_per_row = decoded.width * BytesPerPixel(layout),
-                .storage = std::move(storage)};
+  ASSIGN_OR_RETURN(Bitmap bitmap, ReadPixels(header, size));
+  bitmap.orientation.mirror_y = header.bottom_up;
+  return bitmap;
 }
 
 }  // namespace yolo::image

@@ -17,7 +17,8 @@ struct DecodeOptions {
   std::optional<FrameFormat> reduce_for;
 };
 
-// Tells the format from the first bytes. Fails as Prepare does.
+// Tells the format from the first bytes. Fails as Prepare does. The result may point into
+// `encoded`.
 absl::StatusOr<Bitmap> Decode(std::string_view encoded, const DecodeOptions& options);
 
 }  // namespace yolo::image

@@ -23,6 +23,9 @@ std::vector<std::string> Files() {
           LosslessWebp(Noise(27, 19, 4)),
           WithExif(LossyWebp(image), Exif(1)),
           Bmp(image),
+          RunLengthBmp(4),
+          RunLengthBmp(8),
+          AssembleBmp(9, 2, 1, 0, {0, 0xffffff}, {1, 2, 3, 4, 5, 6, 7, 8}),
           Bmp(Noise(27, 19, 4))};
 }
 

@@ -133,6 +133,27 @@ std::string Bmp(const Samples& samples) {
   return file;
 }
 
+std::string AssembleBmp(int width, int height, int bits, int compression,
+                        const std::vector<uint32_t>& table, const std::vector<uint8_t>& pixels) {
+  const int offset = 54 + 4 * table.size();
+  std::string file = "BM";
+  for (const int word :
+       {0, 0, offset, 40, width, height, 1 | bits << 16, compression, 0, 0, 0, 0, 0}) {
+    file += Integer(word, 4, /*big_endian=*/false);
+  }
+  for (const uint32_t word : table) file += Integer(word, 4, /*big_endian=*/false);
+  return file.append(pixels.begin(), pixels.end());
+}
+
+std::string RunLengthBmp(int bits) {
+  const std::vector<uint32_t> greys = {0, 0x0a0a0a, 0x141414, 0x1e1e1e};
+  // A run, three literals, end of row; a move right and up; a run that is too long; end of image.
+  const std::vector<uint8_t> bytes = {2, 3, 0, 3, 1, 2, 3, 0, 0, 0, 0, 2, 2, 1, 90, 1, 0, 1};
+  const std::vector<uint8_t> nibbles = {2, 0x33, 0, 3, 0x12, 0x30, 0, 0,
+                                        0, 2,    2, 1, 90,   0x12, 0, 1};
+  return AssembleBmp(5, 3, bits, bits == 8 ? 1 : 2, greys, bits == 8 ? bytes : nibbles);
+}
+
 std::string Exif(int orientation, bool big_endian) {
   const auto u16 = [&](int value) { return Integer(value, 2, big_endian); };
   const auto u32 = [&](int value) { return Integer(value, 4, big_endian); };

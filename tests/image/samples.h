@@ -37,6 +37,11 @@ std::string Png(const Samples& samples, int filter = 0, bool interlaced = false)
 std::string LosslessWebp(const Samples& samples);
 std::string LossyWebp(const Samples& samples);
 std::string Bmp(const Samples& samples);
+// A BMP with a 40-byte header, then `table` (its masks or palette), then `pixels`.
+std::string AssembleBmp(int width, int height, int bits, int compression,
+                        const std::vector<uint32_t>& table, const std::vector<uint8_t>& pixels);
+// 5x3, in greys of 10 times the index, with every kind of instruction. `bits` is 4 or 8.
+std::string RunLengthBmp(int bits);
 
 // EXIF data that holds an orientation and nothing else.
 std::string Exif(int orientation, bool big_endian = true);
