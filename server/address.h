@@ -1,0 +1,32 @@
+// Where a server listens.
+#ifndef YOLO_SERVER_ADDRESS_H_
+#define YOLO_SERVER_ADDRESS_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace yolo::server {
+
+struct Address {
+  std::string host;  // A name or an IP address, without brackets.
+  int port = 0;      // 0 asks for any free one.
+
+  // "127.0.0.1:80" or "[::1]:80".
+  std::string ToString() const;
+  bool operator==(const Address&) const = default;
+};
+
+// Reads HOST:PORT or [IPV6]:PORT. The host is required, so that no interface is opened by omission.
+absl::StatusOr<Address> ParseAddress(const std::string& text);
+
+// Settles on one IP address for the host, IPv4 if it has one, and checks that its port can be
+// taken.
+//
+// Neither gRPC nor the metrics library tells its caller why it cannot listen, and given a name
+// with two addresses, gRPC is content with one even if another server has the other.
+absl::StatusOr<Address> ResolveForListening(const Address& address);
+
+}  // namespace yolo::server
+
+#endif  // YOLO_SERVER_ADDRESS_H_

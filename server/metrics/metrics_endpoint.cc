@@ -1,0 +1,44 @@
+#include "server/metrics/metrics_endpoint.h"
+
+#include <exception>
+
+#include "absl/strings/str_cat.h"
+
+namespace yolo::server {
+namespace {
+
+class Source final : public prometheus::Collectable {
+ public:
+  Source(const Metrics& metrics, const Scheduler& scheduler)
+      : metrics_(metrics), scheduler_(scheduler) {}
+
+  std::vector<prometheus::MetricFamily> Collect() const override {
+    return metrics_.Collect(scheduler_.snapshot());
+  }
+
+ private:
+  const Metrics& metrics_;
+  const Scheduler& scheduler_;
+};
+
+}  // namespace
+
+absl::StatusOr<MetricsEndpoint> MetricsEndpoint::Start(const Address& address,
+                                                       const Metrics& metrics,
+                                                       const Scheduler& scheduler) {
+  MetricsEndpoint endpoint;
+  try {
+    // A connection that says nothing holds a thread until the timeout.
+    endpoint.exposer_ = std::make_unique<prometheus::Exposer>(std::vector<std::string>{
+        "listening_ports", address.ToString(), "num_threads", "4", "request_timeout_ms", "5000"});
+  } catch (const std::exception& error) {
+    return absl::UnavailableError(
+        absl::StrCat("cannot serve metrics on ", address.ToString(), ": ", error.what()));
+  }
+  endpoint.address_ = {address.host, endpoint.exposer_->GetListeningPorts().front()};
+  endpoint.source_ = std::make_shared<Source>(metrics, scheduler);
+  endpoint.exposer_->RegisterCollectable(endpoint.source_);
+  return endpoint;
+}
+
+}  // namespace yolo::server

@@ -1,0 +1,64 @@
+#include "server/rpc/rpc_server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/impl/codegen/service_type.h>
+
+#include <chrono>
+
+#include "server/rpc/detector_service.h"
+
+namespace yolo::server {
+namespace {
+
+constexpr std::chrono::milliseconds kTimeForLastReplies(500);
+
+void Configure(grpc::ServerBuilder& builder) {
+  // Otherwise a second server on the same port would start, and take half of the connections.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // gRPC checks its limit only once it holds the whole message, and cannot name our flag.
+  builder.SetMaxReceiveMessageSize(std::numeric_limits<int>::max());
+
+  // Notice a vanished client within a minute and a half, and let clients probe as well.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+}
+
+}  // namespace
+
+RpcServer::RpcServer() = default;
+
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& address,
+                                                            const Backend& backend) {
+  // Both affect only builders that are made afterwards.
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+
+  std::unique_ptr<RpcServer> rpc(new RpcServer);
+  rpc->address_ = address;
+  rpc->detector_ = MakeDetectorService(backend);
+
+  grpc::ServerBuilder builder;
+  Configure(builder);
+  builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(),
+                           &rpc->address_.port);
+  builder.RegisterService(rpc->detector_.get());
+  rpc->server_ = builder.BuildAndStart();
+  if (rpc->server_ == nullptr) {
+    return absl::UnavailableError("cannot listen on " + address.ToString() +
+                                  ". Pick another address or port.");
+  }
+  rpc->server_->GetHealthCheckService()->SetServingStatus("yolo.v1.Detector", true);
+  return rpc;
+}
+
+RpcServer::~RpcServer() {
+  if (server_ != nullptr) server_->Shutdown(std::chrono::system_clock::now() + kTimeForLastReplies);
+}
+
+void RpcServer::GoUnready() { server_->GetHealthCheckService()->Shutdown(); }
+
+}  // namespace yolo::server

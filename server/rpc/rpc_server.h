@@ -1,0 +1,43 @@
+#ifndef YOLO_SERVER_RPC_RPC_SERVER_H_
+#define YOLO_SERVER_RPC_RPC_SERVER_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "server/address.h"
+#include "server/rpc/backend.h"
+
+namespace grpc {
+class Server;
+class Service;
+}  // namespace grpc
+
+namespace yolo::server {
+
+// The gRPC port: yolo.v1.Detector, the standard health service and reflection.
+class RpcServer {
+ public:
+  // Listens, and reports SERVING at once.
+  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const Address& address,
+                                                          const Backend& backend);
+  // Gives replies a moment to leave, then cancels what is still open, such as health watches, and
+  // waits for the Scheduler to complete the requests that it holds.
+  ~RpcServer();
+
+  // With the port that was really taken.
+  const Address& address() const { return address_; }
+
+  // Reports NOT_SERVING from now on.
+  void GoUnready();
+
+ private:
+  RpcServer();
+
+  Address address_;
+  std::unique_ptr<grpc::Service> detector_;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+}  // namespace yolo::server
+
+#endif  // YOLO_SERVER_RPC_RPC_SERVER_H_
