@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -29,6 +30,13 @@ inline std::filesystem::path FreshDir() {
   std::filesystem::remove_all(dir);
   std::filesystem::create_directories(dir);
   return dir;
+}
+
+// Writes a file, and the folders above it.
+inline std::filesystem::path Put(const std::filesystem::path& path, const std::string& content) {
+  std::filesystem::create_directories(path.parent_path());
+  std::ofstream(path, std::ios::binary) << content;
+  return path;
 }
 
 inline absl::Status StatusOf(const absl::Status& status) { return status; }

@@ -13,7 +13,7 @@ constexpr int32_t kMaxLogit = 16 * kOne;
 // Exp's results are fractions of 2^kExpBits.
 constexpr int kExpBits = 30;
 
-// Within 4 parts in a million, plus one unit.
+// Within 4.5 parts in a million, plus one unit.
 constexpr int64_t Exp(int32_t x) {
   constexpr int64_t kLog2E = 1549082005;     // Of 2^30.
   const int64_t power = (x * kLog2E) >> 26;  // Of 2, as a fraction of 2^20.

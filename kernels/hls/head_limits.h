@@ -14,7 +14,7 @@ constexpr int32_t kMaxXyScale = 4 * kOne;
 constexpr int32_t kMaxBoxSide = 16384 * kSubpixels;
 
 // The channels of one anchor.
-enum Field { kCentreX, kCentreY, kWidth, kHeight, kObjectness, kFirstClass };
+enum AnchorChannel { kCentreX, kCentreY, kWidth, kHeight, kObjectness, kFirstClass };
 
 }  // namespace yolo::hls
 

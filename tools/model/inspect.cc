@@ -31,6 +31,8 @@ void PrintJson(const std::string& name, const model::StoredPlan& stored) {
                       {"width", layer.shape.width},
                       {"size", layer.window.size},
                       {"stride", layer.window.stride},
+                      {"padding", {layer.window.pad_before, layer.window.pad_after}},
+                      {"groups", layer.groups},
                       {"activation", ActivationName(layer)},
                       {"weights", network.Weights(layer)},
                       {"macs", network.Macs(layer)}});

@@ -1,0 +1,171 @@
+#include "device/cpu/engine.h"
+
+#include <future>
+#include <set>
+
+#include "device/cpu/cpu_device.h"
+#include "model/reference.h"
+#include "tests/device/random_plan.h"
+#include "tests/testing.h"
+
+namespace yolo::device::cpu {
+namespace {
+
+using ::yolo::testing::RandomFrame;
+using ::yolo::testing::RandomPlan;
+
+constexpr hls::Options kOptions{
+    .min_score = hls::kOne / 8, .max_overlap = hls::kOne / 2, .max_detections = 50};
+
+class EngineTest : public ::testing::TestWithParam<std::tuple<Isa, Precision>> {
+ protected:
+  void SetUp() override {
+    if (std::ranges::count(SupportedIsas(), isa_) == 0) GTEST_SKIP() << "this processor lacks it";
+  }
+
+  // Two images in turn, so that anything the first leaves behind would show in the second.
+  void ExpectSameLayers(const model::Plan& plan, int seed, int threads) {
+    ASSERT_OK(Validate(plan));
+    WorkerPool pool(threads);
+    const auto engine = Engine::Create(plan, isa_, pool);
+    ASSERT_OK(engine);
+    const image::Frame frame = RandomFrame(seed, plan.network.input);
+    const std::vector<model::Codes> expected = RunReference(plan, frame);
+    std::string wrong;
+    pool.Run([&] {
+      (*engine)->RunNetwork(RandomFrame(seed + 1, plan.network.input), [](int) {});
+      (*engine)->RunNetwork(frame, [&](int index) {
+        if (wrong.empty() && (*engine)->Output(index) != expected[index]) {
+          wrong = plan.network.layers[index].name + ", " +
+                  KindName(plan.network, plan.network.layers[index]);
+        }
+      });
+    });
+    EXPECT_EQ(wrong, "") << "seed " << seed << " on " << threads << " threads";
+  }
+
+  const Isa isa_ = std::get<0>(GetParam());
+  const Precision precision_ = std::get<1>(GetParam());
+};
+
+TEST_P(EngineTest, MatchesTheReferenceOnEveryLayerOfSmallNetworks) {
+  for (int seed = 0; seed < 200; ++seed) {
+    ExpectSameLayers(RandomPlan(seed, precision_, {.longest_side = 24, .most_channels = 28}), seed,
+                     1 + seed % 3);
+  }
+}
+
+TEST_P(EngineTest, MatchesTheReferenceWhereImagesAreCutIntoBands) {
+  for (int seed = 0; seed < 24; ++seed) {
+    ExpectSameLayers(
+        RandomPlan(seed, precision_, {.longest_side = 160, .most_channels = 10, .layers = 6}), seed,
+        1 + seed % 8);
+  }
+}
+
+TEST_P(EngineTest, MatchesTheReferenceOnLongFilters) {
+  for (int seed = 0; seed < 24; ++seed) {
+    ExpectSameLayers(
+        RandomPlan(seed, precision_, {.longest_side = 9, .most_channels = 400, .layers = 6}), seed,
+        1 + seed % 5);
+  }
+}
+
+// Every code is the most negative and every weight the largest, so each partial sum is as large as
+// the proof in Validate allows. The bias cancels the sum, so one lost carry shows.
+TEST_P(EngineTest, SumsExactlyInTheWorstCase) {
+  const Limits limits = LimitsOf(precision_);
+  const int32_t code = precision_ == Precision::kInt8 ? limits.max_code : limits.min_code;
+  constexpr int kChannels = 300;
+  for (const int groups : {1, kChannels}) {
+    model::Plan plan{.network = {.input = {5, 5}}, .precision = precision_};
+    const auto append = [&](model::Layer layer, int weight, Requantizer requantizer,
+                            int32_t zero_point) {
+      layer.shape = *OutputShape(plan.network.layers, layer);
+      plan.network.layers.push_back(layer);
+      plan.layers.push_back({std::vector(kChannels, zero_point),
+                             std::vector<int16_t>(plan.network.Weights(layer), weight),
+                             std::vector(kChannels, requantizer),
+                             {},
+                             std::vector(kChannels, 1)});
+    };
+    plan.network.layers = {*model::InputLayer(plan.network.input)};
+    plan.layers = {{.zero_points = {0, 0, 0}}};
+    append({"constant", model::Op::kConv, {0}, {kChannels}}, 0, {}, code);
+    const int64_t sum = int64_t{code} * -limits.max_weight * 49 * (kChannels / groups);
+    append({"sum", model::Op::kConv, {1}, {kChannels}, {7, 1, 3, 3}, groups}, -limits.max_weight,
+           {.bias = 800 - sum, .multiplier = 16384, .negative_multiplier = 16384}, 0);
+    plan.network.labels.assign(kChannels - hls::kFirstClass, "thing");
+    plan.network.head.outputs = {{2, {{256, 256}}}};
+
+    EXPECT_THAT(RunReference(plan, RandomFrame(0, plan.network.input))[2].values,
+                ::testing::Each(100));
+    ExpectSameLayers(plan, 0, 2);
+  }
+}
+
+TEST_P(EngineTest, GivesTheReferencesDetectionsInBatchesOfAnySize) {
+  size_t detections = 0;
+  for (int seed = 0; seed < 16; ++seed) {
+    const model::Plan plan =
+        RandomPlan(seed, precision_, {.longest_side = 64, .most_channels = 12, .layers = 5});
+    WorkerPool pool(1 + seed % 4);
+    const auto program = MakeCpuDevice(pool, isa_)->Load(plan);
+    ASSERT_OK(program);
+    std::vector<Job> jobs(1 + seed % 7);
+    std::vector<Job*> batch;
+    for (Job& job : jobs) {
+      job = {RandomFrame(static_cast<int>(batch.size()), plan.network.input), kOptions};
+      job.options.max_detections -= static_cast<int>(batch.size());
+      batch.push_back(&job);
+    }
+    const auto done = std::make_shared<std::promise<absl::Status>>();
+    std::future<absl::Status> result = done->get_future();
+    (*program)->Submit(batch, [done](const absl::Status& status) { done->set_value(status); });
+    ASSERT_OK(result.get());
+    for (const Job& job : jobs) {
+      EXPECT_EQ(job.detections,
+                DetectReference(plan, RunReference(plan, job.frame), job.frame, job.options));
+      detections += job.detections.size();
+    }
+  }
+  EXPECT_GT(detections, 500);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, EngineTest,
+                         ::testing::Combine(::testing::Values(Isa::kPortable, Isa::kAvx2,
+                                                              Isa::kAvx512Vnni),
+                                            ::testing::ValuesIn(model::kPrecisions)),
+                         [](const auto& test) {
+                           std::string name = IsaName(std::get<0>(test.param)) + "_" +
+                                              model::PrecisionName(std::get<1>(test.param));
+                           std::ranges::replace(name, '-', '_');
+                           return name;
+                         });
+
+TEST(RandomPlanTest, CoversEveryKindOfLayerAndMostlyAvoidsSaturation) {
+  for (const Precision precision : model::kPrecisions) {
+    std::set<std::string> kinds;
+    int64_t inside = 0;
+    int64_t all = 0;
+    for (int seed = 0; seed < 60; ++seed) {
+      const model::Plan plan =
+          RandomPlan(seed, precision, {.longest_side = 24, .most_channels = 28});
+      for (const model::Layer& layer : plan.network.layers)
+        kinds.insert(KindName(plan.network, layer));
+      for (const model::Codes& codes : RunReference(plan, RandomFrame(seed, plan.network.input))) {
+        all += std::ssize(codes.values);
+        inside += std::ranges::count_if(codes.values, [&](int32_t code) {
+          return code > LimitsOf(precision).min_code && code < LimitsOf(precision).max_code;
+        });
+      }
+    }
+    EXPECT_THAT(kinds,
+                ::testing::UnorderedElementsAre("input", "conv", "conv+pool", "depthwise", "add",
+                                                "maxpool", "upsample", "concat", "slice"));
+    EXPECT_GT(inside, all / 2);
+  }
+}
+
+}  // namespace
+}  // namespace yolo::device::cpu

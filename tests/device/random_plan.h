@@ -1,0 +1,24 @@
+// Seeded Plans that no quantiser would make: odd shapes, every operator, extreme constants.
+#ifndef YOLO_TESTS_DEVICE_RANDOM_PLAN_H_
+#define YOLO_TESTS_DEVICE_RANDOM_PLAN_H_
+
+#include "image/frame.h"
+#include "model/plan.h"
+
+namespace yolo::testing {
+
+struct PlanSize {
+  int longest_side = 40;
+  int most_channels = 40;
+  int layers = 10;
+};
+
+// Valid, and ends in a head.
+model::Plan RandomPlan(int seed, Precision precision, const PlanSize& size = {});
+
+// Noise, or for some seeds only the darkest and brightest values.
+image::Frame RandomFrame(int seed, const image::FrameFormat& format);
+
+}  // namespace yolo::testing
+
+#endif  // YOLO_TESTS_DEVICE_RANDOM_PLAN_H_
