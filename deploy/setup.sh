@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Sourced by the scripts that install what is missing and build. Debian 12.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# install_packages NAME...: asks for root only if one of them is missing.
+install_packages() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# build [CMAKE_OPTION...]: leaves the programs in build/bin.
+build() {
+  install_packages ca-certificates ccache cmake fonts-dejavu-core g++ ninja-build pkgconf \
+    libabsl-dev libcli11-dev libcurl4-openssl-dev libssl-dev nlohmann-json3-dev \
+    libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc \
+    prometheus-cpp-dev libcivetweb-dev zlib1g-dev \
+    libdeflate-dev libexif-dev libjpeg62-turbo-dev libspng-dev libwebp-dev \
+    libfreetype-dev libutfcpp-dev
+  cmake -S "$root" -B "$root/build" -G Ninja --log-level=WARNING "$@" >&2
+  cmake --build "$root/build" --parallel "$(nproc)" >&2
+}
+
+# use_python REQUIREMENTS...: puts a virtual environment with these files' packages first on PATH.
+# The files pin every package, so nothing else comes along.
+use_python() {
+  install_packages python3-venv
+  [[ -x $root/.venv/bin/pip ]] || /usr/bin/python3 -m venv "$root/.venv"
+  "$root/.venv/bin/pip" install --quiet --no-deps "${@/#/--requirement=}" >&2
+  export PATH=$root/.venv/bin:$PATH
+}
+
+# Outside models and labelled images, for the tests and benchmarks that need them.
+find_test_data() {
+  local folder=${YOLO_TEST_DATA:-$root/../shared/data}
+  if [[ -d $folder ]]; then
+    YOLO_TEST_DATA=$(realpath "$folder")
+    export YOLO_TEST_DATA
+  fi
+}

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# tests/run.sh [CMAKE_OPTION...]
+# Installs what is missing, builds into build/bin and runs every test.
+set -euo pipefail
+# shellcheck source=deploy/setup.sh
+source "$(dirname "$0")/../deploy/setup.sh"
+
+install_packages darknet libgmock-dev libgtest-dev libstb-dev prometheus
+build -DYOLO_TESTS=ON "$@"
+use_python "$root/tests/requirements.txt"
+find_test_data
+
+# Debian has no grpcurl. Its test is skipped unless it is on PATH or conda-forge can supply it.
+export PATH=$PATH:$root/build/conda/bin
+if ! command -v grpcurl >/dev/null && command -v micromamba >/dev/null; then
+  micromamba create --quiet --yes --prefix "$root/build/conda" --channel conda-forge grpcurl >&2
+fi
+
+cd "$root"
+status=0
+ctest --test-dir build --parallel "$(nproc)" --output-on-failure --progress || status=1
+pytest --quiet || status=1
+exit "$status"
