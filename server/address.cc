@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <system_error>
+#include <tuple>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/numbers.h"
@@ -75,6 +76,19 @@ absl::StatusOr<Address> ResolveForListening(const Address& address) {
     return failure(gai_strerror(error));
   }
   return Address{host, address.port};
+}
+
+void Knock(const Address& address) {
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* target = nullptr;
+  if (getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &target)) {
+    return;
+  }
+  const absl::Cleanup freer = [target] { freeaddrinfo(target); };
+  const int fd = socket(target->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (fd < 0) return;
+  std::ignore = connect(fd, target->ai_addr, target->ai_addrlen);
+  close(fd);
 }
 
 }  // namespace yolo::server

@@ -27,6 +27,10 @@ absl::StatusOr<Address> ParseAddress(const std::string& text);
 // with two addresses, gRPC is content with one even if another server has the other.
 absl::StatusOr<Address> ResolveForListening(const Address& address);
 
+// Wakes whoever is waiting for connections on a resolved address, by opening one and closing it.
+// Never blocks.
+void Knock(const Address& address);
+
 }  // namespace yolo::server
 
 #endif  // YOLO_SERVER_ADDRESS_H_

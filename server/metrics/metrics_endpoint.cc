@@ -1,6 +1,8 @@
 #include "server/metrics/metrics_endpoint.h"
 
+#include <chrono>
 #include <exception>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 
@@ -39,6 +41,18 @@ absl::StatusOr<MetricsEndpoint> MetricsEndpoint::Start(const Address& address,
   endpoint.source_ = std::make_shared<Source>(metrics, scheduler);
   endpoint.exposer_->RegisterCollectable(endpoint.source_);
   return endpoint;
+}
+
+MetricsEndpoint::~MetricsEndpoint() {
+  if (exposer_ == nullptr) return;
+  // The HTTP library notices that it should stop only when a connection comes, or every 2 seconds.
+  const std::jthread waker([this](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      Knock(address_);
+    }
+  });
+  exposer_.reset();
 }
 
 }  // namespace yolo::server

@@ -18,6 +18,9 @@ class MetricsEndpoint {
   static absl::StatusOr<MetricsEndpoint> Start(const Address& address, const Metrics& metrics,
                                                const Scheduler& scheduler);
 
+  MetricsEndpoint(MetricsEndpoint&&) = default;
+  ~MetricsEndpoint();
+
   // With the port that was really taken.
   const Address& address() const { return address_; }
 
