@@ -15,7 +15,6 @@
 namespace yolo::server {
 namespace {
 
-constexpr std::chrono::milliseconds kHousekeepingPeriod(1000);
 // After the drain, for the images that are already being decoded or run.
 constexpr std::chrono::seconds kTimeForRunningWork(5);
 
@@ -85,7 +84,10 @@ absl::Status Serve(const Config& config) {
   LogContents(models, devices);
   Log("version " YOLO_VERSION " ready: gRPC on ", rpc->address().ToString(), ", metrics on http://",
       endpoint.address().ToString(), "/metrics");
-  while (!WaitForStopSignal(kHousekeepingPeriod)) ReleaseFreeMemory();
+  while (!WaitForStopSignal(RpcServer::kNudgePeriod)) {
+    rpc->Nudge();
+    ReleaseFreeMemory();
+  }
 
   Drain(*rpc, scheduler, std::chrono::seconds(config.drain_timeout_s));
   return absl::OkStatus();

@@ -5,8 +5,10 @@
 #include <grpcpp/impl/codegen/service_type.h>
 
 #include <chrono>
+#include <limits>
 
 #include "server/rpc/detector_service.h"
+#include "yolo/v1/detector.grpc.pb.h"
 
 namespace yolo::server {
 namespace {
@@ -52,11 +54,19 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& addre
                                   ". Pick another address or port.");
   }
   rpc->server_->GetHealthCheckService()->SetServingStatus("yolo.v1.Detector", true);
+  rpc->to_self_ = rpc->server_->InProcessChannel({});
   return rpc;
 }
 
 RpcServer::~RpcServer() {
   if (server_ != nullptr) server_->Shutdown(std::chrono::system_clock::now() + kTimeForLastReplies);
+}
+
+void RpcServer::Nudge() {
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + kNudgePeriod);
+  v1::GetStatusResponse unused;
+  v1::Detector::Stub(to_self_).GetStatus(&context, {}, &unused);
 }
 
 void RpcServer::GoUnready() { server_->GetHealthCheckService()->Shutdown(); }

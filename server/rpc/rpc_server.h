@@ -1,6 +1,7 @@
 #ifndef YOLO_SERVER_RPC_RPC_SERVER_H_
 #define YOLO_SERVER_RPC_RPC_SERVER_H_
 
+#include <chrono>
 #include <memory>
 
 #include "absl/status/statusor.h"
@@ -8,6 +9,7 @@
 #include "server/rpc/backend.h"
 
 namespace grpc {
+class Channel;
 class Server;
 class Service;
 }  // namespace grpc
@@ -27,6 +29,11 @@ class RpcServer {
   // With the port that was really taken.
   const Address& address() const { return address_; }
 
+  // gRPC's callback threads sleep for 100 ms after each second in which they had no work, and a
+  // call that arrives meanwhile waits. Calling this at least every kNudgePeriod keeps one awake.
+  static constexpr std::chrono::milliseconds kNudgePeriod{500};
+  void Nudge();
+
   // Reports NOT_SERVING from now on.
   void GoUnready();
 
@@ -36,6 +43,7 @@ class RpcServer {
   Address address_;
   std::unique_ptr<grpc::Service> detector_;
   std::unique_ptr<grpc::Server> server_;
+  std::shared_ptr<grpc::Channel> to_self_;
 };
 
 }  // namespace yolo::server
