@@ -1,5 +1,7 @@
 #include "model/file/messages.h"
 
+#include <google/protobuf/stubs/logging.h>
+
 #include <bit>
 #include <cstring>
 #include <set>
@@ -179,6 +181,7 @@ std::string Serialize(const Graph& graph) {
 }
 
 absl::StatusOr<Plan> ParsePlan(std::string bytes) {
+  const google::protobuf::LogSilencer quiet;  // The status tells of a failure.
   stored::Plan in;
   if (!in.ParseFromString(std::exchange(bytes, {}))) return Invalid("its Plan cannot be parsed");
   RETURN_IF_ERROR(CheckUnderstood(in));

@@ -1,6 +1,6 @@
 #include "model/import/text_lines.h"
 
-#include <google/protobuf/stubs/common.h>
+#include <utf8cpp/utf8.h>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -24,7 +24,7 @@ absl::StatusOr<std::vector<std::string>> ReadLines(const std::filesystem::path& 
       {{"\r\n", "\n"}, {"\r", "\n"}, {"\uFEFF", ""}, {"\u200B", ""}, {"\u00A0", " "}}, &text);
   std::vector<std::string> lines = absl::StrSplit(text, '\n');
   for (size_t i = 0; i < lines.size(); ++i) {
-    if (!google::protobuf::internal::IsStructurallyValidUTF8(lines[i]) ||
+    if (!utf8::is_valid(lines[i].begin(), lines[i].end()) ||
         lines[i].find('\0') != std::string::npos) {
       return Invalid(path.string(), ":", i + 1, ": not UTF-8 text. Save the file as UTF-8.");
     }

@@ -24,6 +24,12 @@ double Steepest(Activation activation) {
   }
 }
 
+// Past this distance from 0 the function is as straight as the precision can tell.
+double Bend(Activation activation, const Limits& limits) {
+  if (activation == Activation::kHardSwish) return 4;  // Its corners then lie between segments.
+  return (limits.scaled_bits == 16 ? 8.0 : 12.0) / (activation == Activation::kTanh ? 2 : 1);
+}
+
 // The least-squares line through the function at every x from `first` to `last`.
 Segment FitLine(Activation activation, const FittedCurve& fitted, int first, int last) {
   const double middle = (first + last) / 2.0;
@@ -48,18 +54,17 @@ Segment FitLine(Activation activation, const FittedCurve& fitted, int first, int
 
 FittedCurve FitCurve(Activation activation, double highest, double min_step, const Limits& limits) {
   const int half = limits.curve_segments / 2;
-  // Past this distance from 0 the function is as straight as the precision can tell.
-  const double bend =
-      (limits.scaled_bits == 16 ? 8.0 : 16.0) / (activation == Activation::kTanh ? 2 : 1);
+  const double bend = Bend(activation, limits);
   // A 16-bit scaled sum, times a multiplier that may be as low as a half, covers half of x's range.
   const double usable_steps = limits.scaled_bits == 16 ? 16384 : 32768;
   // The curves that keep rising approach y = x, so their highest output is their highest input.
   const double step = std::max(std::max(bend, highest) / usable_steps, min_step);
 
-  // A power of two, so that segments are a whole power of two wide and end exactly at the bend.
-  FittedCurve fitted{.input_step = std::exp2(std::ceil(std::log2(step)))};
+  // Such that segments are a whole power of two wide and end exactly at the bend.
+  const int bend_bits = std::ilogb(bend / step);
+  FittedCurve fitted{.input_step = std::ldexp(bend, -bend_bits)};
   fitted.output_step = fitted.input_step * Steepest(activation);
-  const int bits = std::max(0, std::ilogb(bend / half / fitted.input_step));
+  const int bits = std::max(0, bend_bits - std::ilogb(half));
   fitted.curve.segment_bits = bits;
   for (int i = -half; i < half; ++i) {
     fitted.curve.segments.push_back(FitLine(activation, fitted, i == -half ? kLowestX : i << bits,
