@@ -31,8 +31,7 @@ std::error_code TryToBind(const addrinfo& address) {
 }  // namespace
 
 std::string Address::ToString() const {
-  const bool ipv6 = host.find(':') != std::string::npos;
-  return absl::StrCat(ipv6 ? "[" + host + "]" : host, ":", port);
+  return absl::StrCat(ipv6() ? "[" + host + "]" : host, ":", port);
 }
 
 absl::StatusOr<Address> ParseAddress(const std::string& text) {

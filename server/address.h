@@ -12,6 +12,7 @@ struct Address {
   std::string host;  // A name or an IP address, without brackets.
   int port = 0;      // 0 asks for any free one.
 
+  bool ipv6() const { return host.find(':') != std::string::npos; }
   // "127.0.0.1:80" or "[::1]:80".
   std::string ToString() const;
   bool operator==(const Address&) const = default;

@@ -34,8 +34,11 @@ absl::StatusOr<MetricsEndpoint> MetricsEndpoint::Start(const Address& address,
     endpoint.exposer_ = std::make_unique<prometheus::Exposer>(std::vector<std::string>{
         "listening_ports", address.ToString(), "num_threads", "4", "request_timeout_ms", "5000"});
   } catch (const std::exception& error) {
+    const char* cause = address.ipv6() ? "the HTTP library may lack IPv6, as Debian 12's does. "
+                                         "Give --metrics-listen an IPv4 address."
+                                       : error.what();
     return absl::UnavailableError(
-        absl::StrCat("cannot serve metrics on ", address.ToString(), ": ", error.what()));
+        absl::StrCat("cannot serve metrics on ", address.ToString(), ": ", cause));
   }
   endpoint.address_ = {address.host, endpoint.exposer_->GetListeningPorts().front()};
   endpoint.source_ = std::make_shared<Source>(metrics, scheduler);
