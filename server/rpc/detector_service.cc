@@ -60,7 +60,7 @@ class DetectCall final : public grpc::ServerUnaryReactor, private Request {
     // Abseil and gRPC number their codes alike.
     Finish(status.ok() ? Reply()
                        : grpc::Status(static_cast<grpc::StatusCode>(status.code()),
-                                      std::string(status.message())));
+                                      absl::StrCat(status.message())));
   }
 
   grpc::Status Reply() {

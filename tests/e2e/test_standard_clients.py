@@ -93,7 +93,7 @@ def test_prometheus_scrapes_the_server(start_server: Any, tmp_path: Path) -> Non
         )
     try:
         deadline = time.monotonic() + TIMEOUT_S
-        series = []
+        series: list[Any] = []
         while not series:
             assert prometheus.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)

@@ -48,7 +48,9 @@ TEST(Bmp, ReadsOs2Headers) {
 TEST(Bmp, FollowsRunLengthInstructions) {
   const auto indices = [](int bits) {
     std::string digits;
-    for (const Rgb& grey : ColorsOf(RunLengthBmp(bits), 5, 3)) digits += '0' + grey[0] / 10;
+    for (const Rgb& grey : ColorsOf(RunLengthBmp(bits), 5, 3)) {
+      digits += std::to_string(grey[0] / 10);
+    }
     return digits;
   };
   EXPECT_EQ(indices(8), "001110000033123");

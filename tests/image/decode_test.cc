@@ -52,7 +52,9 @@ TEST(Decode, AppliesAllEightOrientationsInEveryFormatThatHasThem) {
     for (const std::string& file : {Jpeg(stored), Png(stored), LosslessWebp(stored)}) {
       const Frame frame = Prepare(WithExif(file, Exif(tag, tag % 2 == 0)), format).value();
       std::string letters;
-      for (const Rgb& color : Colors(frame)) letters += 'a' + (color[0] + 20) / 40;
+      for (const Rgb& color : Colors(frame)) {
+        letters += static_cast<char>('a' + (color[0] + 20) / 40);
+      }
       EXPECT_EQ(letters, upright[tag - 1]) << tag;
       EXPECT_EQ(frame.x.original, format.width);
     }
