@@ -22,7 +22,7 @@ install_packages() {
 build() {
   install_packages ca-certificates ccache cmake fonts-dejavu-core g++ ninja-build pkgconf \
     libabsl-dev libcli11-dev libcurl4-openssl-dev libssl-dev nlohmann-json3-dev \
-    libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc \
+    libgrpc++-dev libonnx-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc \
     prometheus-cpp-dev libcivetweb-dev zlib1g-dev \
     libdeflate-dev libexif-dev libjpeg62-turbo-dev libspng-dev libwebp-dev \
     libfreetype-dev libutfcpp-dev

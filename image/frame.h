@@ -11,6 +11,8 @@ enum class Fit {
   kStretch,    // Fills the frame, changing the aspect ratio.
   kLetterbox,  // Keeps the aspect ratio; centred.
   kTopLeft,    // Keeps the aspect ratio; padded at the right or the bottom.
+  kCrop,       // Keeps the aspect ratio; fills the frame, and what sticks out is cut off.
+  kInnerCrop,  // The middle 7/8 of kCrop's picture, as ImageNet classifiers are evaluated.
 };
 
 struct FrameFormat {
@@ -19,6 +21,7 @@ struct FrameFormat {
   int channels = 3;  // 3: red, green, blue. 1: luma.
   Fit fit = Fit::kStretch;
   uint8_t pad_value = 0;
+  bool bgr = false;  // Blue comes first, and red last.
 
   bool operator==(const FrameFormat&) const = default;
 };
@@ -26,8 +29,8 @@ struct FrameFormat {
 // Where the image lies in the frame along one axis, in whole pixels, as really applied.
 struct Placement {
   int original = 0;  // Length of the upright image at full size.
-  int offset = 0;    // Padding before it.
-  int resized = 0;   // Length in the frame; at least 1.
+  int offset = 0;    // Padding before it. Negative where it is cut off.
+  int resized = 0;   // Length after resizing; at least 1.
 };
 
 struct Frame {

@@ -47,8 +47,8 @@ struct Tap {
   int weight = 0;
 };
 
-// One tap for each of the `axis.resized` frame pixels, with pixel centres at halves.
-std::vector<Tap> BilinearTaps(const Placement& axis, int reduction, bool mirrored);
+// One tap for each of a frame's `room` pixels that the image covers, with pixel centres at halves.
+std::vector<Tap> BilinearTaps(const Placement& axis, int room, int reduction, bool mirrored);
 
 }  // namespace yolo::image
 

@@ -1,5 +1,6 @@
 #include "image/resize.h"
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -36,8 +37,8 @@ YOLO_VECTORIZED void BlendDown(const uint16_t* __restrict first, const uint16_t*
 // A bitmap's lines at the frame's width, scaled by kWholeWeight, each made when first needed.
 class ResizedLines {
  public:
-  ResizedLines(const Bitmap& bitmap, const std::vector<Tap>& taps, bool luma)
-      : bitmap_(bitmap), luma_(luma), samples_(2 * taps.size()) {
+  ResizedLines(const Bitmap& bitmap, const std::vector<Tap>& taps, const FrameFormat& format)
+      : bitmap_(bitmap), format_(format), samples_(2 * taps.size()) {
     for (const Tap& tap : taps) positions_.push_back(tap.first);
     for (const Tap& tap : taps) positions_.push_back(tap.second);
     for (const Tap& tap : taps) weights_.insert(weights_.end(), kChannels, tap.weight);
@@ -50,7 +51,8 @@ class ResizedLines {
     if (slot.line != line) {
       slot.line = line;
       SampleLine(bitmap_, line, positions_, samples_);
-      if (luma_) RgbToLuma(samples_);
+      if (format_.channels == 1) RgbToLuma(samples_);
+      if (format_.bgr) BgrToRgb(samples_);
       const auto* bytes = reinterpret_cast<const uint8_t*>(samples_.data());
       BlendAcross(bytes, bytes + weights_.size(), weights_.data(), slot.values);
     }
@@ -64,7 +66,7 @@ class ResizedLines {
   };
 
   const Bitmap& bitmap_;
-  const bool luma_;
+  const FrameFormat& format_;
   std::vector<int> positions_;  // Every tap's first pixel, then every tap's second.
   std::vector<uint32_t> samples_;
   std::vector<uint16_t> weights_;  // One for each byte.
@@ -78,12 +80,13 @@ Frame Resize(const Bitmap& bitmap, const FrameFormat& format) {
   const size_t bytes_per_row = format.width * kChannels;
   Frame frame{std::vector<uint8_t>(bytes_per_row * format.height, format.pad_value), x, y};
 
-  ResizedLines lines(bitmap, BilinearTaps(x, bitmap.reduction, bitmap.orientation.mirror_x),
-                     /*luma=*/format.channels == 1);
-  size_t start = y.offset * bytes_per_row + x.offset * kChannels;
-  for (const Tap& tap : BilinearTaps(y, bitmap.reduction, bitmap.orientation.mirror_y)) {
+  const auto& [transposed, mirror_x, mirror_y] = bitmap.orientation;
+  const std::vector<Tap> columns = BilinearTaps(x, format.width, bitmap.reduction, mirror_x);
+  ResizedLines lines(bitmap, columns, format);
+  size_t start = std::max(y.offset, 0) * bytes_per_row + std::max(x.offset, 0) * kChannels;
+  for (const Tap& tap : BilinearTaps(y, format.height, bitmap.reduction, mirror_y)) {
     BlendDown(lines.Get(tap.first), lines.Get(tap.second), tap.weight,
-              std::span(frame.pixels).subspan(start, x.resized * kChannels));
+              std::span(frame.pixels).subspan(start, columns.size() * kChannels));
     start += bytes_per_row;
   }
   return frame;

@@ -26,6 +26,8 @@ T Activate(Activation activation, T slope, T x) {
       return x * std::tanh(std::log1p(std::exp(x)));
     case Activation::kHardSwish:
       return x * std::clamp<T>(x + 3, 0, 6) / 6;
+    case Activation::kRelu6:
+      return std::clamp<T>(x, 0, 6);
   }
   return x;
 }

@@ -1,10 +1,12 @@
 #include "model/float_engine.h"
 
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #include "image/vectorized.h"
 #include "model/activation.h"
+#include "model/head_tables.h"
 
 namespace yolo::model {
 namespace {
@@ -115,11 +117,66 @@ Reals Add(const Layer& layer, const FloatLayer& parameters, const std::vector<Re
   return out;
 }
 
+YOLO_VECTORIZED float Dot(const float* a, const float* b, int count) {
+  Lanes lanes = {};
+  int i = 0;
+  for (; i + kTilePixels <= count; i += kTilePixels) {
+    Lanes x;
+    Lanes y;
+    std::memcpy(&x, a + i, sizeof(x));
+    std::memcpy(&y, b + i, sizeof(y));
+    lanes += x * y;
+  }
+  float sum = 0;
+  for (; i < count; ++i) sum += a[i] * b[i];
+  for (int lane = 0; lane < kTilePixels; ++lane) sum += lanes[lane];
+  return sum;
+}
+
+Reals Dense(const Layer& layer, const FloatLayer& parameters, const Reals& in) {
+  Reals out(layer.shape);
+  const int terms = static_cast<int>(in.shape.size() / layer.groups);
+  for (int c = 0; c < out.shape.channels; ++c) {
+    out.values[c] = parameters.biases[c] + Dot(&parameters.weights[int64_t{c} * terms],
+                                               in.channel(layer.groups > 1 ? c : 0), terms);
+  }
+  return out;
+}
+
+Reals Attend(const Layer& layer, const Reals& queries, const Reals& keys, const Reals& values) {
+  const int depth = queries.shape.channels / layer.groups;
+  const int value_depth = values.shape.channels / layer.groups;
+  const int positions = layer.shape.pixels();
+  Reals out(layer.shape);
+  for (int head = 0; head < layer.groups; ++head) {
+    for (int query = 0; query < positions; ++query) {
+      std::vector<float> row(positions);
+      for (int c = head * depth; c < (head + 1) * depth; ++c) {
+        const float factor = queries.channel(c)[query] * layer.score_scale;
+        const float* key = keys.channel(c);
+        for (float& score : row) score += factor * *key++;
+      }
+      const float best = std::ranges::max(row);
+      float total = 0;
+      for (float& score : row) total += score = std::exp(score - best);
+      for (int c = head * value_depth; c < (head + 1) * value_depth; ++c) {
+        out.channel(c)[query] = Dot(row.data(), values.channel(c), positions) / total;
+      }
+    }
+  }
+  return out;
+}
+
 Reals RunLayer(const Graph& graph, int index, const std::vector<Reals>& earlier) {
   const Layer& layer = graph.network.layers[index];
+  const FloatLayer& parameters = graph.layers[index];
+  const Reals& in = earlier[layer.inputs[0]];
+  if (layer.op == Op::kAttention)
+    return Attend(layer, in, earlier[layer.inputs[1]], earlier[layer.inputs[2]]);
   if (!layer.weighted()) return Move(graph.network, layer, earlier);
-  Reals out = layer.op == Op::kAdd ? Add(layer, graph.layers[index], earlier)
-                                   : Convolve(layer, graph.layers[index], earlier[layer.inputs[0]]);
+  Reals out = layer.op == Op::kAdd     ? Add(layer, parameters, earlier)
+              : layer.op == Op::kDense ? Dense(layer, parameters, in)
+                                       : Convolve(layer, parameters, in);
   if (layer.pooled) out = MaxPool(out, kFusedPool);
   for (float& value : out.values) value = Activate(layer.activation, layer.slope, value);
   return out;
@@ -127,23 +184,40 @@ Reals RunLayer(const Graph& graph, int index, const std::vector<Reals>& earlier)
 
 }  // namespace
 
-std::vector<Reals> RunFloat(const Graph& graph, const image::Frame& frame,
-                            absl::FunctionRef<void(int, const Reals&)> observe) {
+std::vector<Reals> RunFloat(const Graph& graph, const image::Frame& frame, LayerObserver observe) {
+  Reals input = FromFrame<float>(frame, graph.network.layers[0].shape);
+  const auto& [mean, deviation] = graph.network.normalisation;
+  for (int c = 0; c < input.shape.channels; ++c) {
+    for (float& value : std::span(input.channel(c), input.shape.pixels()))
+      value = (value - mean[c]) / deviation[c];
+  }
+  return RunFloat(graph, std::move(input), observe);
+}
+
+std::vector<Reals> RunFloat(const Graph& graph, Reals input, LayerObserver observe) {
   const Network& network = graph.network;
   const std::vector<int> last_readers = LastReaders(network);
   std::vector<Reals> outputs;
+  outputs.push_back(std::move(input));
   for (int i = 0; i < std::ssize(network.layers); ++i) {
-    outputs.push_back(i == 0 ? FromFrame(frame, network.layers[0].shape, network.input_scale)
-                             : RunLayer(graph, i, outputs));
+    if (i > 0) outputs.push_back(RunLayer(graph, i, outputs));
     observe(i, outputs[i]);
-    for (const int input : network.layers[i].inputs) {
-      if (last_readers[input] == i) outputs[input] = {};
+    for (const int source : network.layers[i].inputs) {
+      if (last_readers[source] == i) outputs[source] = {};
     }
   }
-  std::vector<Reals> head;
-  head.reserve(network.head.outputs.size());
-  for (const HeadOutput& output : network.head.outputs) head.push_back(outputs[output.layer]);
-  return head;
+  return outputs;
+}
+
+std::vector<hls::Detection> DetectFloat(const Network& network, const std::vector<Reals>& outputs,
+                                        const hls::Options& options) {
+  HeadTables tables(network);
+  tables.scales.assign(tables.sources.size(), {.zero_point = 0, .step = (1 << 24) / hls::kOne});
+  const auto code_at = [&](ChannelRef at, int cell) {
+    const float code = outputs[at.layer].channel(at.channel)[cell] * hls::kOne;
+    return static_cast<int32_t>(code > -0x1p30F ? std::min(code, 0x1p30F) : -0x1p30F);
+  };
+  return tables.Detect(code_at, options);
 }
 
 }  // namespace yolo::model

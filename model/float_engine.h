@@ -13,11 +13,19 @@ namespace yolo::model {
 
 using Reals = Tensor<float>;
 
-// Shows each layer's output to `observe`, in order, and returns the head's outputs. Each sum is
-// taken in one fixed order, whatever the processor's vector width.
+using LayerObserver = absl::FunctionRef<void(int layer, const Reals& output)>;
+
+// Shows each layer's output to `observe`, in order. Returns the outputs by layer, of which only the
+// head's are kept. Each sum is taken in one fixed order, whatever the processor's vector width.
 std::vector<Reals> RunFloat(
     const Graph& graph, const image::Frame& frame,
-    absl::FunctionRef<void(int layer, const Reals& output)> observe = [](int, const Reals&) {});
+    LayerObserver observe = [](int, const Reals&) {});
+// The same from a given output of layer 0.
+std::vector<Reals> RunFloat(const Graph& graph, Reals input, LayerObserver observe);
+
+// The head on what RunFloat gave, with logits exact to 2^-16. `options` must hold the extents.
+std::vector<hls::Detection> DetectFloat(const Network& network, const std::vector<Reals>& outputs,
+                                        const hls::Options& options);
 
 }  // namespace yolo::model
 

@@ -16,6 +16,12 @@ struct FloatLayer {
   bool operator==(const FloatLayer&) const = default;
 };
 
+// For a layer with a group for each channel: the mean of `taps` values.
+inline FloatLayer AverageOver(int channels, int taps) {
+  return {std::vector(static_cast<size_t>(channels) * taps, 1 / static_cast<float>(taps)),
+          std::vector<float>(channels)};
+}
+
 struct Graph {
   Network network;
   std::vector<FloatLayer> layers;  // Parallel to network.layers.

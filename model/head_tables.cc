@@ -2,25 +2,31 @@
 
 namespace yolo::model {
 
-HeadTables::HeadTables(const Plan& plan) {
-  const Network& network = plan.network;
+HeadTables::HeadTables(const Network& network) {
+  spec.kind = network.head.kind;
   spec.frame_width = network.input.width;
   spec.frame_height = network.input.height;
   spec.classes = static_cast<int>(network.labels.size());
   spec.top_k = network.head.top_k;
   for (const HeadOutput& output : network.head.outputs) {
-    const Shape& shape = network.layers[output.layer].shape;
+    const Shape& shape = network.layers[output.layers[0]].shape;
     hls::Grid& grid = spec.grid[spec.grids++];
-    grid = {shape.width, shape.height, static_cast<int>(scales.size()), output.xy_scale};
-    for (const Anchor& anchor : output.anchors) {
+    grid = {shape.width, shape.height, static_cast<int>(sources.size()), output.xy_scale};
+    const Anchor cell{spec.frame_width * hls::kSubpixels / shape.width,
+                      spec.frame_height * hls::kSubpixels / shape.height};
+    for (const Anchor& anchor : output.anchors.empty() ? std::vector{cell} : output.anchors) {
       grid.anchor_width[grid.anchors] = anchor.width;
       grid.anchor_height[grid.anchors++] = anchor.height;
     }
-    const IntegerLayer& integers = plan.layers[output.layer];
-    for (int c = 0; c < shape.channels; ++c) {
-      scales.push_back({integers.zero_points[c], integers.logit_steps[c]});
-      sources.push_back({output.layer, c});
+    for (const int layer : output.layers) {
+      for (int c = 0; c < network.layers[layer].shape.channels; ++c) sources.push_back({layer, c});
     }
+  }
+}
+
+HeadTables::HeadTables(const Plan& plan) : HeadTables(plan.network) {
+  for (const auto [layer, c] : sources) {
+    scales.push_back({plan.layers[layer].zero_points[c], plan.layers[layer].logit_steps[c]});
   }
 }
 

@@ -11,7 +11,21 @@
 namespace yolo::model {
 
 struct HeadTables {
+  // Leaves `scales` empty.
+  explicit HeadTables(const Network& network);
   explicit HeadTables(const Plan& plan);
+
+  // The plain way to run the head. `code_at` takes a ChannelRef and a cell.
+  template <typename CodeAt>
+  std::vector<hls::Detection> Detect(const CodeAt& code_at, const hls::Options& options) const {
+    const hls::PlainCodes codes{
+        [&](int channel, int cell) { return code_at(sources[channel], cell); }};
+    std::vector<hls::Candidate> candidates(spec.top_k);
+    std::vector<hls::Detection> detections(spec.top_k);
+    const hls::HeadResult result =
+        hls::Head(spec, scales.data(), codes).Run(options, candidates.data(), detections.data());
+    return {detections.begin(), detections.begin() + result.detections};
+  }
 
   hls::HeadSpec spec{};
   // Both are indexed by the head's channel numbers.

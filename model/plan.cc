@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "kernels/attention.h"
 #include "system/status.h"
 
 namespace yolo::model {
@@ -54,6 +55,29 @@ absl::Status ValidateWeighted(const Plan& plan, const Layer& layer, const Intege
   return absl::OkStatus();
 }
 
+absl::Status ValidateAttention(const Plan& plan, const Layer& layer, const IntegerLayer& integers) {
+  const Limits limits = LimitsOf(plan.precision);
+  const int channels = plan.network.InputShape(layer).channels;
+  if (std::ssize(integers.operand_gains) != 2 * channels ||
+      !Within(integers.score_shift, 0, kMaxShift) || std::ranges::min(integers.operand_gains) < 0) {
+    return Invalid("its gains are out of range");
+  }
+  const auto largest_operand = [&](int input, int c) {
+    const int64_t reach = CodeReach(plan.layers[layer.inputs[input]].zero_points[c], limits);
+    return attention::Operand(reach, 0, integers.operand_gains[input * channels + c]);
+  };
+  int64_t score = 0;
+  for (int c = 0; c < channels; ++c) {
+    if (c % (channels / layer.groups) == 0) score = 0;
+    const int64_t query = largest_operand(0, c);
+    const int64_t key = largest_operand(1, c);
+    if (std::max(query, key) > INT16_MAX || (score += query * key) > attention::kMaxScore) {
+      return Invalid("an attention score could overflow");
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ValidateLayer(const Plan& plan, const Layer& layer, const IntegerLayer& integers) {
   if (std::ssize(integers.zero_points) != layer.shape.channels) {
     return Invalid("it needs one zero point per channel");
@@ -64,6 +88,7 @@ absl::Status ValidateLayer(const Plan& plan, const Layer& layer, const IntegerLa
       return Invalid("a zero point is not a code");
     }
   }
+  if (layer.op == Op::kAttention) return ValidateAttention(plan, layer, integers);
   return layer.weighted() ? ValidateWeighted(plan, layer, integers) : absl::OkStatus();
 }
 
@@ -87,11 +112,11 @@ absl::Status Validate(const Plan& plan) {
     const Layer& layer = plan.network.layers[i];
     RETURN_IF_ERROR(About("layer " + layer.name, ValidateLayer(plan, layer, plan.layers[i])));
   }
-  for (const HeadOutput& output : plan.network.head.outputs) {
-    const IntegerLayer& integers = plan.layers[output.layer];
+  for (const int output : plan.network.head.Layers()) {
+    const IntegerLayer& integers = plan.layers[output];
     if (integers.logit_steps.size() != integers.zero_points.size() ||
         std::ranges::min(integers.logit_steps) < 1) {
-      return Invalid("a detection output needs a positive step per channel");
+      return Invalid("an output of the head needs a positive step per channel");
     }
   }
   return absl::OkStatus();

@@ -10,7 +10,7 @@
 
 #include "absl/status/status.h"
 #include "kernels/arithmetic.h"
-#include "model/network.h"
+#include "model/shapes.h"
 
 namespace yolo::model {
 
@@ -23,6 +23,10 @@ struct IntegerLayer {
   std::vector<int16_t> weights;
   std::vector<Requantizer> requantizers;  // Per output channel.
   Curve curve;                            // No segments unless the activation is a curve.
+
+  // Attention only.
+  std::vector<int32_t> operand_gains;  // Per channel of the queries, then of the keys.
+  int32_t score_shift = 0;
 
   // Head outputs only. Per channel: the real value of one code, in units of 2^-24.
   std::vector<int32_t> logit_steps;
@@ -42,6 +46,11 @@ inline constexpr std::array kPrecisions = {Precision::kInt8, Precision::kInt12, 
 
 // "int8", "int12" or "int16".
 std::string PrecisionName(Precision precision);
+
+// How far a code can be from `zero_point`.
+constexpr int32_t CodeReach(int32_t zero_point, const Limits& limits) {
+  return std::max(zero_point - limits.min_code, limits.max_code - zero_point);
+}
 
 // The largest bias that cannot overflow beside weights whose absolute values add up to
 // `weight_magnitude`. Negative if they could overflow alone.

@@ -1,5 +1,8 @@
 #include "model/reference.h"
 
+#include <numeric>
+
+#include "kernels/attention.h"
 #include "model/head_tables.h"
 
 namespace yolo::model {
@@ -21,18 +24,22 @@ void AddTerm(int64_t weight, const Codes& in, int channel, int32_t pad_code, con
 Codes RunWeighted(const Plan& plan, int index, const std::vector<Codes>& earlier) {
   const Layer& layer = plan.network.layers[index];
   const IntegerLayer& integers = plan.layers[index];
-  const Window& window = layer.window;
-  const Shape& in = plan.network.InputShape(layer);
   const int terms = plan.network.Terms(layer);
+  const int taps = plan.network.Taps(layer);
+  const int unpooled = layer.pooled ? 2 : 1;
 
-  Codes out({layer.shape.channels, window.Positions(in.height), window.Positions(in.width)});
+  Codes out({layer.shape.channels, unpooled * layer.shape.height, unpooled * layer.shape.width});
   for (int c = 0; c < out.shape.channels; ++c) {
     Tensor<int64_t> sums({1, out.shape.height, out.shape.width});
     for (int term = 0; term < terms; ++term) {
       const ChannelRef from = plan.network.TermSource(layer, c, term);
-      AddTerm(integers.weights[c * terms + term], earlier[from.layer], from.channel,
-              plan.layers[from.layer].zero_points[from.channel], window,
-              term % (window.size * window.size), sums);
+      const int64_t weight = integers.weights[c * terms + term];
+      if (layer.op == Op::kDense) {
+        sums.values[0] += weight * earlier[from.layer].channel(from.channel)[term % taps];
+      } else {
+        AddTerm(weight, earlier[from.layer], from.channel,
+                plan.layers[from.layer].zero_points[from.channel], layer.window, term % taps, sums);
+      }
     }
     for (int i = 0; i < out.shape.pixels(); ++i) {
       out.channel(c)[i] = Requantize(sums.values[i], integers.requantizers[c], integers.curve,
@@ -42,14 +49,49 @@ Codes RunWeighted(const Plan& plan, int index, const std::vector<Codes>& earlier
   return layer.pooled ? MaxPool(out, kFusedPool) : out;
 }
 
+Codes RunAttention(const Plan& plan, int index, const std::vector<Codes>& earlier) {
+  const Layer& layer = plan.network.layers[index];
+  const IntegerLayer& integers = plan.layers[index];
+  const int channels = plan.network.InputShape(layer).channels;
+  const int depth = channels / layer.groups;
+  const int value_depth = layer.shape.channels / layer.groups;
+  const int positions = layer.shape.pixels();
+  const auto operand = [&](int input, int c, int position) {
+    return attention::Operand(earlier[layer.inputs[input]].channel(c)[position],
+                              plan.layers[layer.inputs[input]].zero_points[c],
+                              integers.operand_gains[input * channels + c]);
+  };
+
+  Codes out(layer.shape);
+  for (int head = 0; head < layer.groups; ++head) {
+    for (int query = 0; query < positions; ++query) {
+      std::vector<int32_t> row(positions);  // Scores, then masses, then weights.
+      for (int c = head * depth; c < (head + 1) * depth; ++c) {
+        for (int key = 0; key < positions; ++key)
+          row[key] += operand(0, c, query) * operand(1, c, key);
+      }
+      const int32_t best = std::ranges::max(row);
+      for (int32_t& value : row) value = attention::Mass(best - value, integers.score_shift);
+      attention::Weigher weigher(std::reduce(row.begin(), row.end()));
+      for (int32_t& value : row) value = weigher.Next(value);
+      for (int c = head * value_depth; c < (head + 1) * value_depth; ++c) {
+        out.channel(c)[query] = attention::Blend(
+            std::inner_product(row.begin(), row.end(), earlier[layer.inputs[2]].channel(c), 0));
+      }
+    }
+  }
+  return out;
+}
+
 }  // namespace
 
 std::vector<Codes> RunReference(const Plan& plan, const image::Frame& frame) {
   const std::vector<Layer>& layers = plan.network.layers;
-  std::vector<Codes> outputs = {FromFrame<int32_t>(frame, layers[0].shape, 1)};
+  std::vector<Codes> outputs = {FromFrame<int32_t>(frame, layers[0].shape)};
   for (int i = 1; i < std::ssize(layers); ++i) {
-    outputs.push_back(layers[i].weighted() ? RunWeighted(plan, i, outputs)
-                                           : Move(plan.network, layers[i], outputs));
+    outputs.push_back(layers[i].weighted()             ? RunWeighted(plan, i, outputs)
+                      : layers[i].op == Op::kAttention ? RunAttention(plan, i, outputs)
+                                                       : Move(plan.network, layers[i], outputs));
   }
   return outputs;
 }
@@ -57,18 +99,10 @@ std::vector<Codes> RunReference(const Plan& plan, const image::Frame& frame) {
 std::vector<hls::Detection> DetectReference(const Plan& plan, const std::vector<Codes>& outputs,
                                             const image::Frame& frame,
                                             const hls::Options& options) {
-  const HeadTables tables(plan);
-  const auto codes = [&](int channel, int cell) {
-    const ChannelRef& source = tables.sources[channel];
-    return outputs[source.layer].channel(source.channel)[cell];
+  const auto code_at = [&](ChannelRef at, int cell) {
+    return outputs[at.layer].channel(at.channel)[cell];
   };
-  std::vector<hls::Candidate> candidates(tables.spec.top_k);
-  std::vector<hls::Detection> detections(tables.spec.top_k);
-  const hls::HeadResult result =
-      hls::Head(tables.spec, tables.scales.data(), codes)
-          .Run(PlacedOptions(options, frame), candidates.data(), detections.data());
-  detections.resize(result.detections);
-  return detections;
+  return HeadTables(plan).Detect(code_at, PlacedOptions(options, frame));
 }
 
 }  // namespace yolo::model

@@ -29,11 +29,11 @@ struct Tensor {
 };
 
 template <typename T>
-Tensor<T> FromFrame(const image::Frame& frame, const Shape& shape, T scale) {
+Tensor<T> FromFrame(const image::Frame& frame, const Shape& shape) {
   Tensor<T> out(shape);
   for (int c = 0; c < shape.channels; ++c) {
     for (int i = 0; i < shape.pixels(); ++i) {
-      out.channel(c)[i] = scale * frame.pixels[i * image::Frame::kBytesPerPixel + c];
+      out.channel(c)[i] = frame.pixels[i * image::Frame::kBytesPerPixel + c];
     }
   }
   return out;
@@ -64,14 +64,24 @@ Tensor<T> MaxPool(const Tensor<T>& in, const Window& window) {
 // The pool of Layer::pooled.
 constexpr Window kFusedPool{.size = 2, .stride = 2};
 
-// The output of a layer that is neither weighted nor the input.
+// The output of a layer that is not weighted, not attention and not the input.
 template <typename T>
 Tensor<T> Move(const Network& network, const Layer& layer, const std::vector<Tensor<T>>& earlier) {
   if (layer.op == Op::kMaxPool) return MaxPool(earlier[layer.inputs[0]], layer.window);
-  const int factor = layer.op == Op::kUpsample ? layer.window.stride : 1;
   Tensor<T> out(layer.shape);
+  if (layer.op == Op::kSpaceToDepth || layer.op == Op::kReorg) {
+    const Tensor<T>& in = earlier[layer.inputs[0]];
+    for (int64_t i = 0; i < out.shape.size(); ++i)
+      out.values[i] = in.values[SourceIndex(layer.op, in.shape, i)];
+    return out;
+  }
+  const int factor = layer.op == Op::kUpsample ? layer.window.stride : 1;
   for (int c = 0; c < out.shape.channels; ++c) {
     const ChannelRef from = network.MovedFrom(layer, c);
+    if (factor == 1) {
+      std::copy_n(earlier[from.layer].channel(from.channel), out.shape.pixels(), out.channel(c));
+      continue;
+    }
     for (int y = 0; y < out.shape.height; ++y) {
       for (int x = 0; x < out.shape.width; ++x) {
         out.at(c, y, x) = earlier[from.layer].at(from.channel, y / factor, x / factor);

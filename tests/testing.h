@@ -11,6 +11,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 
 namespace yolo::testing {
 
@@ -49,7 +50,7 @@ absl::Status StatusOf(const absl::StatusOr<T>& result) {
 MATCHER_P(FailsWith, text, std::string("fails with a message containing: ") + text) {
   const absl::Status status = StatusOf(arg);
   *result_listener << status;
-  return !status.ok() && std::string(status.message()).find(text) != std::string::npos;
+  return !status.ok() && absl::StrContains(status.message(), text);
 }
 
 }  // namespace yolo::testing

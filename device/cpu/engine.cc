@@ -1,6 +1,5 @@
 #include "device/cpu/engine.h"
 
-#include <cstring>
 #include <utility>
 
 #include "system/status.h"
@@ -16,16 +15,30 @@ std::unique_ptr<Step> MakeStep(const StepInputs& inputs) {
   if (layer.op == model::Op::kMaxPool || inputs.plan.network.IsDepthwise(layer)) {
     return MakeSlideStep(inputs);
   }
+  if (layer.op == model::Op::kDense) return MakeDenseStep(inputs);
+  if (layer.op == model::Op::kAttention) return MakeAttentionStep(inputs);
   return layer.weighted() ? MakeProductStep(inputs) : MakeCopyStep(inputs);
 }
 
-int32_t ReadCode(const Word* arena, int64_t channel_start, int pixel, int word_channels) {
-  const uint8_t* at = reinterpret_cast<const uint8_t*>(arena + pixel) + channel_start;
-  if (word_channels == 4) return *at;
-  int16_t code = 0;
-  std::memcpy(&code, at, sizeof(code));
-  return code;
+int32_t ReadCode(Slot channel, int pixel, int word_channels) {
+  const Word word = channel.plane[pixel];
+  return word_channels == 4 ? static_cast<uint8_t>(word >> (8 * channel.index))
+                            : static_cast<int16_t>(word >> (16 * channel.index));
 }
+
+// The head's outputs, as hls::Head reads them.
+struct HeadCodes {
+  int32_t At(int channel, int cell) const {
+    return ReadCode(places[channel].In(arena), cell, kernels.word_channels);
+  }
+  int Find(int channel, int cell, int end, int32_t least) const {
+    return kernels.find(places[channel].In(arena), cell, end, least);
+  }
+
+  const Word* arena;
+  const ChannelPlace* places;
+  const KernelSet& kernels;
+};
 
 }  // namespace
 
@@ -39,8 +52,9 @@ Engine::Engine(const model::Plan& plan, Isa isa, WorkerPool& pool)
     shapes_.push_back(plan.network.layers[i].shape);
     steps_.push_back(MakeStep({plan, i, memory_, kernels_, pool.size()}));
   }
-  for (const model::ChannelRef& source : head_.sources)
-    head_starts_.push_back(ChannelStart(source));
+  for (const model::ChannelRef& source : head_.sources) {
+    head_places_.emplace_back(memory_, source, kernels_.word_channels);
+  }
 }
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const model::Plan& plan, Isa isa,
@@ -91,10 +105,7 @@ void Engine::Run(Job& job) {
   job.network_time = lap - start;
 
   const Worker& worker = workers_[WorkerPool::CurrentWorker()];
-  const auto codes = [arena = worker.arena.data(), starts = head_starts_.data(),
-                      channels = kernels_.word_channels](int channel, int cell) {
-    return ReadCode(arena, starts[channel], cell, channels);
-  };
+  const HeadCodes codes{worker.arena.data(), head_places_.data(), kernels_};
   const hls::HeadResult result = hls::Head(head_.spec, head_.scales.data(), codes)
                                      .Run(model::PlacedOptions(job.options, job.frame),
                                           worker.candidates.get(), worker.detections.get());
@@ -107,18 +118,12 @@ model::Tensor<int32_t> Engine::Output(int layer) const {
   const Word* arena = workers_[WorkerPool::CurrentWorker()].arena.data();
   model::Tensor<int32_t> codes(shapes_[layer]);
   for (int c = 0; c < codes.shape.channels; ++c) {
-    const int64_t start = ChannelStart({layer, c});
+    const Slot channel = ChannelPlace(memory_, {layer, c}, kernels_.word_channels).In(arena);
     for (int i = 0; i < codes.shape.pixels(); ++i) {
-      codes.channel(c)[i] = ReadCode(arena, start, i, kernels_.word_channels);
+      codes.channel(c)[i] = ReadCode(channel, i, kernels_.word_channels);
     }
   }
   return codes;
-}
-
-int64_t Engine::ChannelStart(const model::ChannelRef& channel) const {
-  const int channels = kernels_.word_channels;
-  return int64_t{memory_.tensors[channel.layer].planes[channel.channel / channels]} * kWordBytes +
-         channel.channel % channels * (kWordBytes / channels);
 }
 
 }  // namespace yolo::device::cpu

@@ -46,16 +46,13 @@ class Engine {
     std::unique_ptr<hls::Detection[]> detections;
   };
 
-  // Where a channel's first code is, in bytes from the start of the arena.
-  int64_t ChannelStart(const model::ChannelRef& channel) const;
-
   Engine(const model::Plan& plan, Isa isa, WorkerPool& pool);
 
   WorkerPool& pool_;
   const KernelSet kernels_;
   const MemoryPlan memory_;
   const model::HeadTables head_;
-  std::vector<int64_t> head_starts_;
+  std::vector<ChannelPlace> head_places_;
   std::vector<model::Shape> shapes_;
   std::vector<std::unique_ptr<Step>> steps_;
   std::vector<Worker> workers_;

@@ -13,11 +13,21 @@ constexpr int64_t Area(const Box& box) {
   return int64_t{std::max(box.right - box.left, 0)} * std::max(box.bottom - box.top, 0);
 }
 
+constexpr int64_t SharedArea(const Box& a, const Box& b) {
+  return Area({std::max(a.left, b.left), std::max(a.top, b.top), std::min(a.right, b.right),
+               std::min(a.bottom, b.bottom)});
+}
+
 // Whether intersection over union is above max_overlap / kOne. Exact, as it does not divide.
 constexpr bool Overlap(const Box& a, const Box& b, int32_t max_overlap) {
-  const int64_t shared = Area({std::max(a.left, b.left), std::max(a.top, b.top),
-                               std::min(a.right, b.right), std::min(a.bottom, b.bottom)});
+  const int64_t shared = SharedArea(a, b);
   return shared * kOne > (Area(a) + Area(b) - shared) * max_overlap;
+}
+
+// The whole image, in the frame.
+constexpr Box PlacedBox(const Extent& x, const Extent& y) {
+  return {x.offset * kSubpixels, y.offset * kSubpixels, (x.offset + x.resized) * kSubpixels,
+          (y.offset + y.resized) * kSubpixels};
 }
 
 // A coordinate in the frame, as the nearest one within the original image.

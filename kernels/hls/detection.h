@@ -18,7 +18,7 @@ constexpr int kMaxImageSide = 65535;
 // Where an image lies in the network's input, along one axis, in whole pixels.
 struct Extent {
   int32_t original;  // Its length before resizing.
-  int32_t offset;    // The padding before it.
+  int32_t offset;    // The padding before it. Negative where it is cut off.
   int32_t resized;   // Its length after resizing.
 };
 

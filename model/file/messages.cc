@@ -18,13 +18,17 @@ static_assert(std::endian::native == std::endian::little);
 
 const std::set<std::string>& KnownFeatures() {
   static const auto* const known = new std::set<std::string>{
-      "int8", "int12",   "int16",    "input",  "conv",  "conv+pool", "depthwise",
-      "add",  "maxpool", "upsample", "concat", "slice", "curve",     "head:yolo"};
+      "int8",        "int12",      "int16",       "input",        "conv",
+      "conv+pool",   "depthwise",  "add",         "maxpool",      "upsample",
+      "concat",      "slice",      "curve",       "dense",        "average",
+      "space2depth", "reorg",      "attention",   "head:yolo",    "head:region",
+      "head:yolov5", "head:yolox", "head:yolov8", "head:yolov10", "head:classifier"};
   return *known;
 }
 
 std::set<std::string> FeaturesOf(const Plan& plan) {
-  std::set<std::string> features = {PrecisionName(plan.precision), "head:yolo"};
+  std::set<std::string> features = {PrecisionName(plan.precision),
+                                    "head:" + HeadName(plan.network.head.kind)};
   for (const Layer& layer : plan.network.layers) {
     features.insert(KindName(plan.network, layer));
     if (IsCurve(layer.activation)) features.insert("curve");
@@ -65,6 +69,7 @@ void Store(const Layer& layer, stored::Layer& out) {
   out.set_activation(static_cast<int>(layer.activation));
   out.set_slope(layer.slope);
   out.set_pooled(layer.pooled);
+  out.set_score_scale(layer.score_scale);
 }
 
 Layer LoadLayer(const stored::Layer& in) {
@@ -77,7 +82,8 @@ Layer LoadLayer(const stored::Layer& in) {
           .first_channel = in.first_channel(),
           .activation = static_cast<Activation>(in.activation()),
           .slope = in.slope(),
-          .pooled = in.pooled()};
+          .pooled = in.pooled(),
+          .score_scale = in.score_scale()};
 }
 
 void Store(const IntegerLayer& layer, Precision precision, stored::Layer& out) {
@@ -94,6 +100,8 @@ void Store(const IntegerLayer& layer, Precision precision, stored::Layer& out) {
   }
   out.set_segment_bits(layer.curve.segment_bits);
   out.set_segments(AsBytes(layer.curve.segments));
+  out.mutable_operand_gains()->Add(layer.operand_gains.begin(), layer.operand_gains.end());
+  out.set_score_shift(layer.score_shift);
   out.mutable_logit_steps()->Add(layer.logit_steps.begin(), layer.logit_steps.end());
 }
 
@@ -103,6 +111,8 @@ IntegerLayer LoadIntegers(const stored::Layer& in, Precision precision) {
                                     ? ToVector<int16_t>(FromBytes<int8_t>(in.weights()))
                                     : FromBytes<int16_t>(in.weights()),
                      .curve = {in.segment_bits(), FromBytes<Segment>(in.segments())},
+                     .operand_gains = ToVector<int32_t>(in.operand_gains()),
+                     .score_shift = in.score_shift(),
                      .logit_steps = ToVector<int32_t>(in.logit_steps())};
   for (const stored::Requantizer& channel : in.requantizers()) {
     layer.requantizers.push_back({channel.bias(), channel.shift(), channel.multiplier(),
@@ -112,10 +122,11 @@ IntegerLayer LoadIntegers(const stored::Layer& in, Precision precision) {
 }
 
 void Store(const Head& head, stored::Head& out) {
+  out.set_kind(static_cast<int>(head.kind));
   out.set_top_k(head.top_k);
   for (const HeadOutput& output : head.outputs) {
     stored::Head::Output& stored = *out.add_outputs();
-    stored.set_layer(output.layer);
+    stored.mutable_layers()->Add(output.layers.begin(), output.layers.end());
     stored.set_xy_scale(output.xy_scale);
     for (const Anchor& anchor : output.anchors) {
       stored::Head::Anchor& sides = *stored.add_anchors();
@@ -126,9 +137,9 @@ void Store(const Head& head, stored::Head& out) {
 }
 
 Head LoadHead(const stored::Head& in) {
-  Head head{.top_k = in.top_k()};
+  Head head{.kind = static_cast<hls::HeadKind>(in.kind()), .top_k = in.top_k()};
   for (const stored::Head::Output& stored : in.outputs()) {
-    HeadOutput output{.layer = stored.layer(), .xy_scale = stored.xy_scale()};
+    HeadOutput output{.layers = ToVector<int>(stored.layers()), .xy_scale = stored.xy_scale()};
     for (const auto& anchor : stored.anchors())
       output.anchors.push_back({anchor.width(), anchor.height()});
     head.outputs.push_back(std::move(output));
@@ -159,7 +170,10 @@ std::string Serialize(const Plan& plan) {
   out.set_precision(static_cast<int>(plan.precision));
   out.mutable_input()->set_fit(static_cast<int>(network.input.fit));
   out.mutable_input()->set_pad_value(network.input.pad_value);
-  out.mutable_input()->set_scale(network.input_scale);
+  out.mutable_input()->set_bgr(network.input.bgr);
+  const auto& [mean, deviation] = network.normalisation;
+  out.mutable_input()->mutable_mean()->Add(mean.begin(), mean.end());
+  out.mutable_input()->mutable_deviation()->Add(deviation.begin(), deviation.end());
   for (size_t i = 0; i < network.layers.size(); ++i) {
     stored::Layer& layer = *out.add_layers();
     Store(network.layers[i], layer);
@@ -185,7 +199,8 @@ absl::StatusOr<Plan> ParsePlan(std::string bytes) {
   stored::Plan in;
   if (!in.ParseFromString(std::exchange(bytes, {}))) return Invalid("its Plan cannot be parsed");
   RETURN_IF_ERROR(CheckUnderstood(in));
-  if (in.layers().empty()) return Invalid("its Plan has no layers");
+  if (in.layers().empty() || in.input().mean_size() != 3 || in.input().deviation_size() != 3)
+    return Invalid("its Plan has no input");
 
   Plan plan{.precision = static_cast<Precision>(in.precision())};
   Network& network = plan.network;
@@ -194,10 +209,14 @@ absl::StatusOr<Plan> ParsePlan(std::string bytes) {
     plan.layers.push_back(LoadIntegers(layer, plan.precision));
   }
   const Shape& frame = network.layers[0].shape;
-  network.input = {frame.width, frame.height, frame.channels,
+  network.input = {frame.width,
+                   frame.height,
+                   frame.channels,
                    static_cast<image::Fit>(in.input().fit()),
-                   static_cast<uint8_t>(in.input().pad_value())};
-  network.input_scale = in.input().scale();
+                   static_cast<uint8_t>(in.input().pad_value()),
+                   in.input().bgr()};
+  std::ranges::copy(in.input().mean(), network.normalisation.mean.begin());
+  std::ranges::copy(in.input().deviation(), network.normalisation.deviation.begin());
   network.head = LoadHead(in.head());
   network.labels = ToVector<std::string>(in.labels());
   RETURN_IF_ERROR(Validate(plan));

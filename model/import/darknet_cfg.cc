@@ -1,12 +1,12 @@
 #include "model/import/darknet_cfg.h"
 
-#include <cmath>
+#include <algorithm>
 #include <map>
-#include <numeric>
 
-#include "absl/strings/str_join.h"
-#include "kernels/hls/head_limits.h"
 #include "model/import/cfg_section.h"
+#include "model/import/darknet_heads.h"
+#include "model/import/problems.h"
+#include "model/shapes.h"
 #include "system/status.h"
 
 namespace yolo::model {
@@ -24,36 +24,26 @@ constexpr char kNetTrainingKeys[] =
 constexpr char kLayerTrainingKeys[] =
     "stopbackward onlyforward dont_update burnin_update train_only_bn learning_rate smooth clip "
     "grad_centr assisted_excitation stream wait_stream";
-constexpr char kHeadTrainingKeys[] =
-    "jitter resize random max ignore_thresh truth_thresh iou_thresh iou_thresh_kind iou_loss "
-    "iou_normalizer obj_normalizer cls_normalizer delta_normalizer max_delta label_smooth_eps "
-    "objectness_smooth focal_loss counters_per_class show_details beta_nms";
 
-constexpr int kMaxProblemsShown = 20;
 // In place of a layer's index, for a section whose output cannot be read.
 constexpr int kRefused = -1;
 constexpr int kDetections = -2;
 
 class CfgReader {
  public:
-  explicit CfgReader(DarknetCfg& cfg) : cfg_(cfg), network_(cfg.graph.network) {}
+  CfgReader(DarknetCfg& cfg, std::optional<image::Size> size)
+      : cfg_(cfg), network_(cfg.graph.network), size_(size) {}
 
   void ReadNet(CfgSection& section) {
     network_.input = {section.Integer("width"), section.Integer("height"),
                       section.Integer("channels", 3)};
-    network_.input_scale = 1.0F / 255;
+    net_size_ = {network_.input.width, network_.input.height};
     network_.input.pad_value = 128;
     if (section.Integer("letter_box", 0) != 0) network_.input.fit = image::Fit::kLetterbox;
     section.Ignore(kNetTrainingKeys);
     section.RequireNeutral("time_steps", 1);
     section.RefuseUnreadKeys();
-    const absl::StatusOr<Layer> input = InputLayer(network_.input);
-    if (!input.ok() && section.problems().empty()) {
-      section.Refuse("", std::string(input.status().message()));
-    }
-    network_.layers.push_back(input.value_or(Layer{}));
-    cfg_.graph.layers.emplace_back();
-    previous_ = input.ok() ? 0 : kRefused;
+    previous_ = SetInput(section);
   }
 
   void ReadLayer(CfgSection& section) {
@@ -67,7 +57,17 @@ class CfgReader {
         {"route", &CfgReader::Route},
         {"shortcut", &CfgReader::Shortcut},
         {"dropout", &CfgReader::Dropout},
-        {"yolo", &CfgReader::Yolo}};
+        {"cost", &CfgReader::Cost},
+        {"crop", &CfgReader::Crop},
+        {"reorg", &CfgReader::Reorg},
+        {"avgpool", &CfgReader::AveragePool},
+        {"avg", &CfgReader::AveragePool},
+        {"connected", &CfgReader::Connected},
+        {"conn", &CfgReader::Connected},
+        {"softmax", &CfgReader::HeadSection},
+        {"soft", &CfgReader::HeadSection},
+        {"region", &CfgReader::HeadSection},
+        {"yolo", &CfgReader::HeadSection}};
     if (const auto reader = readers.find(section.type()); reader != readers.end()) {
       section.Ignore(kLayerTrainingKeys);
       section.RequireNeutral("dontload dontloadscales numload truth", 0);
@@ -82,6 +82,19 @@ class CfgReader {
   }
 
  private:
+  int SetInput(CfgSection& section) {
+    if (size_)
+      std::tie(network_.input.width, network_.input.height) =
+          std::pair(size_->width, size_->height);
+    const absl::StatusOr<Layer> input = InputLayer(network_.input);
+    if (!input.ok() && section.problems().empty()) {
+      section.Refuse("", std::string(input.status().message()));
+    }
+    network_.layers = {input.value_or(Layer{})};
+    cfg_.graph.layers.resize(1);
+    return input.ok() ? 0 : kRefused;
+  }
+
   // Whether a section can be built. One that follows a refused section is not, but has no problem
   // of its own to report.
   static bool Usable(CfgSection& section, const std::vector<int>& inputs) {
@@ -103,6 +116,14 @@ class CfgReader {
     network_.layers.push_back(std::move(layer));
     cfg_.graph.layers.emplace_back();
     return static_cast<int>(network_.layers.size()) - 1;
+  }
+
+  // For a layer whose numbers are in the weights file.
+  int AppendStored(CfgSection& section, const std::string& kind, Layer layer) {
+    const bool batch_norm = section.Integer("batch_normalize", 0) != 0;
+    const int index = Append(section, kind, std::move(layer));
+    cfg_.stored.push_back({index, batch_norm, section.Where()});
+    return index;
   }
 
   // The layers that `key` lists, counted from the first or, if negative, back from this one.
@@ -150,10 +171,7 @@ class CfgReader {
     section.RequireNeutral("dilation", 1);
     section.RequireNeutral(
         "binary xnor bin_output flipped cbn sway rotate stretch stretch_sway coordconv reverse", 0);
-    const bool batch_norm = section.Integer("batch_normalize", 0) != 0;
-    const int index = Append(section, "conv", std::move(layer));
-    cfg_.stored.push_back({index, batch_norm, section.Where()});
-    return index;
+    return AppendStored(section, "conv", std::move(layer));
   }
 
   int MaxPool(CfgSection& section) {
@@ -218,89 +236,87 @@ class CfgReader {
     return previous_;
   }
 
-  static std::vector<Anchor> ReadAnchors(CfgSection& section) {
-    const std::vector<double> sides = section.Reals("anchors");
-    const int count = section.Integer("num", 1);
-    std::vector<int> mask(sides.size() / 2);
-    std::iota(mask.begin(), mask.end(), 0);
-    if (section.Has("mask")) mask = section.Integers("mask");
-    if (sides.empty()) return {};
-    if (std::ssize(sides) != 2 * count) {
-      section.Refuse("anchors",
-                     absl::StrCat(sides.size(), " numbers, but num=", count, " needs ", 2 * count));
-      return {};
-    }
-    std::vector<Anchor> anchors;
-    for (const int index : mask) {
-      if (index < 0 || index >= count) {
-        section.Refuse("mask", absl::StrCat("there is no anchor ", index));
-        return {};
-      }
-      anchors.push_back({static_cast<int>(std::lround(sides[2 * index] * hls::kSubpixels)),
-                         static_cast<int>(std::lround(sides[2 * index + 1] * hls::kSubpixels))});
-    }
-    return anchors;
+  int Cost(CfgSection& section) {
+    section.Ignore("type scale ratio noobj thresh");
+    return previous_;
   }
 
-  int Yolo(CfgSection& section) {
-    const int classes = section.Integer("classes", 20);
-    const double xy_scale = std::clamp(section.Real("scale_x_y", 1), 0.0, 1000.0);
-    const HeadOutput output{previous_, ReadAnchors(section),
-                            static_cast<int>(std::lround(xy_scale * hls::kOne))};
-    section.Ignore(kHeadTrainingKeys);
-    section.RequireNeutral("new_coords", 0);
-    if (section.Word("nms_kind", "default") != "default" && cfg_.notes.empty()) {
-      cfg_.notes.push_back(absl::StrCat(section.Where("nms_kind"),
-                                        ": nms_kind is not applied. Boxes are suppressed by plain "
-                                        "IoU, which each request sets."));
+  // Outside training it takes the middle of the image, which is a way of fitting it.
+  int Crop(CfgSection& section) {
+    section.Ignore("flip angle saturation exposure shift");
+    image::FrameFormat& input = network_.input;
+    input.width = section.Integer("crop_width");
+    input.height = section.Integer("crop_height");
+    const auto keeps = [&](int64_t eighths) {
+      return 8 * int64_t{input.width} == eighths * net_size_.width &&
+             8 * int64_t{input.height} == eighths * net_size_.height;
+    };
+    input.fit = keeps(8) ? image::Fit::kCrop : image::Fit::kInnerCrop;
+    if (section.Integer("noadjust", 0) == 0) {
+      network_.normalisation.mean.fill(127.5);
+      network_.normalisation.deviation.fill(127.5);
     }
-    if (!Usable(section, {previous_})) return kDetections;
+    if (outputs_.empty() && (keeps(8) || keeps(7))) return SetInput(section);
+    section.Refuse("", "it must come first, and keep all or 7/8 of the width and height");
+    return kRefused;
+  }
 
-    const int channels = network_.layers[previous_].shape.channels;
-    const int64_t needed = std::ssize(output.anchors) * (hls::kFirstClass + classes);
-    if (channels != needed) {
-      section.Refuse("classes", absl::StrCat("with ", output.anchors.size(),
-                                             " anchors this needs filters=", needed,
-                                             " in the layer before, which has ", channels));
-    } else if (!network_.labels.empty() && std::ssize(network_.labels) != classes) {
-      section.Refuse("classes", absl::StrCat("an earlier head has ", network_.labels.size()));
-    } else {
-      for (int c = static_cast<int>(network_.labels.size()); c < classes; ++c) {
-        network_.labels.push_back(absl::StrCat(c));
-      }
-      network_.head.outputs.push_back(output);
-    }
+  int Reorg(CfgSection& section) {
+    if (section.Integer("stride", 1) != 2) section.Refuse("stride", "only 2 is supported");
+    section.RequireNeutral("reverse flatten extra", 0);
+    return Append(section, "reorg", {.op = Op::kReorg, .inputs = {previous_}});
+  }
+
+  int AveragePool(CfgSection& section) {
+    if (!Usable(section, {previous_})) return kRefused;
+    const Shape in = network_.layers[previous_].shape;
+    const int index = Append(
+        section, "avgpool",
+        {.op = Op::kDense, .inputs = {previous_}, .shape = {in.channels}, .groups = in.channels});
+    if (index != kRefused) cfg_.graph.layers[index] = AverageOver(in.channels, in.pixels());
+    return index;
+  }
+
+  int Connected(CfgSection& section) {
+    Layer layer{.op = Op::kDense, .inputs = {previous_}, .shape = {section.Integer("output", 1)}};
+    ReadActivation(section, "logistic", layer);
+    return AppendStored(section, "connected", std::move(layer));
+  }
+
+  int HeadSection(CfgSection& section) {
+    const DarknetHead head = ReadHeadKeys(section, cfg_.notes);
+    if (Usable(section, {previous_})) AttachHead(head, previous_, section, network_);
     return kDetections;
   }
 
   DarknetCfg& cfg_;
   Network& network_;
+  const std::optional<image::Size> size_;
+  image::Size net_size_;      // As [net] gives it.
   std::vector<int> outputs_;  // For each section after [net], the layer that holds its output.
   int previous_ = kRefused;
 };
 
 }  // namespace
 
-absl::StatusOr<DarknetCfg> ReadDarknetCfg(const std::filesystem::path& path) {
+absl::StatusOr<DarknetCfg> ReadDarknetCfg(const std::filesystem::path& path,
+                                          std::optional<image::Size> size) {
   ASSIGN_OR_RETURN(std::vector<CfgSection> sections, CfgSection::ReadAll(path));
   if (sections.empty() || (sections[0].type() != "net" && sections[0].type() != "network")) {
     return Invalid(path.string(), ": a Darknet cfg starts with [net]");
   }
   DarknetCfg cfg{.path = path};
-  CfgReader reader(cfg);
+  CfgReader reader(cfg, size);
   std::vector<std::string> problems;
   for (CfgSection& section : sections) {
     &section == sections.data() ? reader.ReadNet(section) : reader.ReadLayer(section);
     problems.insert(problems.end(), section.problems().begin(), section.problems().end());
   }
-  if (std::ssize(problems) > kMaxProblemsShown) {
-    problems[kMaxProblemsShown] =
-        absl::StrCat("and ", problems.size() - kMaxProblemsShown, " more");
-    problems.resize(kMaxProblemsShown + 1);
-  }
-  if (!problems.empty()) return Invalid(absl::StrJoin(problems, "\n"));
+  RETURN_IF_ERROR(ListProblems(std::move(problems)));
   if (cfg.graph.network.head.outputs.empty()) {
-    return Invalid(path.string(), ": it has no [yolo] section. The file may be incomplete.");
+    return Invalid(
+        path.string(),
+        ": it has no [yolo], [region] or [softmax] section. The file may be incomplete.");
   }
   RETURN_IF_ERROR(About(path.string(), Validate(cfg.graph.network)));
   return cfg;

@@ -3,10 +3,12 @@
 #define YOLO_MODEL_IMPORT_DARKNET_CFG_H_
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "image/geometry.h"
 #include "model/graph.h"
 
 namespace yolo::model {
@@ -26,8 +28,9 @@ struct DarknetCfg {
   std::vector<std::string> notes;
 };
 
-// A failure lists the problems one to a line, each with its place.
-absl::StatusOr<DarknetCfg> ReadDarknetCfg(const std::filesystem::path& path);
+// A failure lists the problems one to a line, each with its place. `size` replaces the input's.
+absl::StatusOr<DarknetCfg> ReadDarknetCfg(const std::filesystem::path& path,
+                                          std::optional<image::Size> size = {});
 
 }  // namespace yolo::model
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <fstream>
 #include <random>
+#include <span>
 
 #include "system/status.h"
 
@@ -13,13 +14,18 @@ namespace {
 // What Darknet adds to the variance while it trains.
 constexpr double kBatchNormEpsilon = 1e-5;
 
-// The header is three version numbers and the count of images seen, which became 64 bits wide in
-// version 0.2.
-int HeaderBytes(std::istream& file) {
+// Three version numbers and the count of images seen, which became 64 bits wide in version 0.2.
+struct Header {
+  int bytes = 0;
+  bool transposed = false;  // The oldest files have no version, and dense weights input by input.
+};
+
+Header ReadHeader(std::istream& file) {
   int32_t version[2] = {};
   file.read(reinterpret_cast<char*>(version), sizeof(version));
   const auto [major, minor] = version;
-  return major < 1000 && minor < 1000 && int64_t{major} * 10 + minor >= 2 ? 20 : 16;
+  return {major < 1000 && minor < 1000 && int64_t{major} * 10 + minor >= 2 ? 20 : 16,
+          major > 1000 || minor > 1000};
 }
 
 absl::Status CheckSize(const DarknetCfg& cfg, uint64_t actual, int header_bytes) {
@@ -54,15 +60,33 @@ absl::StatusOr<std::vector<float>> ReadFloats(std::istream& file, int64_t count,
   return values;
 }
 
-absl::StatusOr<FloatLayer> ReadLayer(std::istream& file, int channels, int64_t terms,
-                                     bool batch_norm) {
+std::vector<float> Transposed(const std::vector<float>& matrix, int64_t columns) {
+  const int64_t rows = std::ssize(matrix) / columns;
+  std::vector<float> out(matrix.size());
+  for (int64_t i = 0; i < std::ssize(matrix); ++i)
+    out[i % columns * rows + i / columns] = matrix[i];
+  return out;
+}
+
+absl::StatusOr<FloatLayer> ReadLayer(std::istream& file, const Header& header,
+                                     const Network& network, const StoredLayer& stored) {
+  const int channels = network.layers[stored.layer].shape.channels;
+  const int64_t terms = network.Terms(network.layers[stored.layer]);
+  // A dense layer's weights come before its batch norm, and a convolution's after it.
+  const bool dense = network.layers[stored.layer].op == Op::kDense;
   FloatLayer layer;
   ASSIGN_OR_RETURN(layer.biases, ReadFloats(file, channels, "bias"));
-  const int normalised = batch_norm ? channels : 0;
+  if (dense) {
+    ASSIGN_OR_RETURN(layer.weights, ReadFloats(file, channels * terms, "weight"));
+    if (header.transposed) layer.weights = Transposed(layer.weights, channels);
+  }
+  const int normalised = stored.batch_norm ? channels : 0;
   ASSIGN_OR_RETURN(const auto scales, ReadFloats(file, normalised, "batch norm scale"));
   ASSIGN_OR_RETURN(const auto means, ReadFloats(file, normalised, "mean"));
   ASSIGN_OR_RETURN(const auto variances, ReadFloats(file, normalised, "variance"));
-  ASSIGN_OR_RETURN(layer.weights, ReadFloats(file, channels * terms, "weight"));
+  if (!dense) {
+    ASSIGN_OR_RETURN(layer.weights, ReadFloats(file, channels * terms, "weight"));
+  }
   for (int c = 0; c < normalised; ++c) {
     if (variances[c] + kBatchNormEpsilon <= 0) {
       return Invalid("a variance is negative. The file is damaged, or for another cfg.");
@@ -84,15 +108,14 @@ absl::StatusOr<Graph> WithWeights(const DarknetCfg& cfg, const std::filesystem::
   if (error) return absl::ErrnoToStatus(error.value(), path.string());
   std::ifstream file(path, std::ios::binary);
   if (!file) return absl::ErrnoToStatus(errno, path.string());
-  const int header_bytes = HeaderBytes(file);
-  RETURN_IF_ERROR(About(path.string(), CheckSize(cfg, size, header_bytes)));
-  file.seekg(header_bytes);
+  const Header header = ReadHeader(file);
+  RETURN_IF_ERROR(About(path.string(), CheckSize(cfg, size, header.bytes)));
+  file.seekg(header.bytes);
 
   Graph graph = cfg.graph;
   for (const StoredLayer& stored : cfg.stored) {
     const Layer& layer = graph.network.layers[stored.layer];
-    auto read =
-        ReadLayer(file, layer.shape.channels, graph.network.Terms(layer), stored.batch_norm);
+    auto read = ReadLayer(file, header, graph.network, stored);
     RETURN_IF_ERROR(About(absl::StrCat(path.string(), ": ", layer.name, " (", stored.where, ")"),
                           read.status()));
     graph.layers[stored.layer] = *std::move(read);

@@ -39,6 +39,8 @@ absl::StatusOr<std::vector<std::string>> ReadLabels(const std::filesystem::path&
   if (std::ssize(labels) > classes) {
     std::erase_if(labels, [](const std::string& label) { return label[0] == '#'; });
   }
+  // Darknet's ImageNet lists name all 21,842 classes. Its classifiers know the first 1,000.
+  if (labels.size() == 21'842 && classes == 1000) labels.resize(classes);
   if (std::ssize(labels) != classes) {
     return Invalid(path.string(), ": ", labels.size(), " labels, but the model has ", classes,
                    " classes. Write one label to a line, and start comments with \"# \".");

@@ -66,7 +66,7 @@ Requantizer RoundFilter(const Filter& filter, double step, int multiplier_bits,
       rounded[i] = static_cast<int16_t>(std::rint(exact));
       magnitude += std::abs(rounded[i]);
       // The bias takes back what rounding this weight adds on average.
-      bias += (exact - rounded[i]) * term.mean - static_cast<double>(rounded[i]) * term.zero_point;
+      bias += (exact - rounded[i]) * term.mean - rounded[i] * term.zero_point;
     }
     const auto room = static_cast<double>(std::max<int64_t>(BiasRoom(magnitude, limits), 0));
     if (std::abs(bias) < room || shift == 0) {

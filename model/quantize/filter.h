@@ -16,8 +16,8 @@ constexpr int kMinMultiplier = (kMaxMultiplier + 1) / 2;
 struct Filter {
   struct Term {
     double weight = 0;
-    double mean = 0;  // Of code - zero_point.
-    int32_t zero_point = 0;
+    double mean = 0;        // Of code - zero_point.
+    double zero_point = 0;  // Whole, except that of a pixel with its mean taken off.
   };
   std::vector<Term> terms;
   double bias = 0;

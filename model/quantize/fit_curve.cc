@@ -26,7 +26,9 @@ double Steepest(Activation activation) {
 
 // Past this distance from 0 the function is as straight as the precision can tell.
 double Bend(Activation activation, const Limits& limits) {
-  if (activation == Activation::kHardSwish) return 4;  // Its corners then lie between segments.
+  // These two put the function's corners between segments.
+  if (activation == Activation::kHardSwish) return 4;
+  if (activation == Activation::kRelu6) return 8;
   return (limits.scaled_bits == 16 ? 8.0 : 12.0) / (activation == Activation::kTanh ? 2 : 1);
 }
 

@@ -10,10 +10,18 @@
 
 namespace yolo::model {
 
+// A code stands for step * (code - zero_point).
+struct Scale {
+  double step = 0;
+  double zero_point = 0;  // The Plan's, before it was rounded.
+};
+
+// [layer][channel]
+using Scales = std::vector<std::vector<Scale>>;
+
 struct Quantized {
-  Plan plan;  // Valid.
-  // [layer][channel]: a code stands for step * (code - zero point). Engines do not need them.
-  std::vector<std::vector<double>> steps;
+  Plan plan;      // Valid.
+  Scales scales;  // Engines do not need them.
 };
 
 absl::StatusOr<Quantized> Quantize(const Graph& graph, const Statistics& statistics,

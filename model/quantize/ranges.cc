@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/hls/head_limits.h"
+#include "model/head_tables.h"
 
 namespace yolo::model {
 namespace {
@@ -24,16 +24,38 @@ void WidenSilentChannels(std::vector<ChannelStatistics>& channels) {
   }
 }
 
+// Gives each of `channels` a range that covers them all, with its top raised by `margin`.
+void Share(const std::vector<ChannelStatistics*>& channels, double margin = 1) {
+  ChannelStatistics all;
+  for (const ChannelStatistics* channel : channels) {
+    all = {std::min(all.low, channel->low), std::max(all.high, channel->high)};
+  }
+  for (ChannelStatistics* channel : channels)
+    *channel = {all.low, all.high * margin, channel->mean};
+}
+
 // What matters in a head's outputs is known beforehand. Calibration would cap the score of every
 // class that it did not meet, and spend most codes on logits that all mean "no".
-void SetHeadRanges(int classes, double reach, std::vector<ChannelStatistics>& channels) {
-  for (size_t c = 0; c < channels.size(); ++c) {
-    ChannelStatistics& channel = channels[c];
-    const bool is_score = c % (hls::kFirstClass + classes) >= hls::kObjectness;
-    const double least = is_score ? reach : 3;
+void SetHeadRanges(const Network& network, Precision precision, Statistics& ranges) {
+  const hls::HeadKind kind = network.head.kind;
+  const double reach = precision == Precision::kInt8 ? 8 : 16;
+  const std::vector<int> readers = ReaderCounts(network);
+  const std::vector<ChannelRef> sources = HeadTables(network).sources;
+  std::vector<ChannelStatistics*> rivals;  // What a softmax compares.
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (readers[sources[i].layer] > 1) continue;
+    ChannelStatistics& channel = ranges[sources[i].layer][sources[i].channel];
+    const int role = static_cast<int>(i % (hls::FirstClass(kind) + network.labels.size()));
+    const bool is_box = role < hls::BoxChannels(kind);
+    if (is_box ? hls::HasDistances(kind) : hls::HasSoftmax(kind) && role >= hls::FirstClass(kind)) {
+      rivals.push_back(&channel);
+      continue;
+    }
+    const double least = is_box ? 3 : reach;
     channel.low = -std::clamp(-channel.low, least, reach);
     channel.high = std::clamp(channel.high, least, reach);
   }
+  Share(rivals, network.head.classifies() ? 1.5 : 1);
 }
 
 }  // namespace
@@ -46,13 +68,30 @@ Statistics ChooseRanges(const Network& network, Statistics seen, Precision preci
       channel.high *= Headroom(precision);
     }
   }
-  const std::vector<int> readers = ReaderCounts(network);
-  for (const HeadOutput& output : network.head.outputs) {
-    if (readers[output.layer] > 1) continue;
-    SetHeadRanges(static_cast<int>(network.labels.size()), precision == Precision::kInt8 ? 8 : 16,
-                  seen[output.layer]);
+  SetHeadRanges(network, precision, seen);
+  const std::vector<int> runs = SharedScaleRuns(network);
+  for (size_t layer = 0; layer < seen.size(); ++layer) {
+    for (size_t first = 0; runs[layer] > 1 && first < seen[layer].size(); first += runs[layer]) {
+      std::vector<ChannelStatistics*> run(runs[layer]);
+      for (size_t i = 0; i < run.size(); ++i) run[i] = &seen[layer][first + i];
+      Share(run);
+    }
   }
   return seen;
+}
+
+double ChooseCurveReach(const std::vector<ChannelStatistics>& seen, Precision precision) {
+  // The largest value of a whole layer varies less from image to image than that of one channel.
+  return std::ranges::max(seen, {}, &ChannelStatistics::high).high *
+         std::min(Headroom(precision), 2.0);
+}
+
+std::vector<int> SharedScaleRuns(const Network& network) {
+  std::vector<int> runs(network.layers.size(), 1);
+  for (const Layer& layer : network.layers) {
+    if (layer.op == Op::kReorg) runs[layer.inputs[0]] = kReorgMixes;
+  }
+  return runs;
 }
 
 }  // namespace yolo::model

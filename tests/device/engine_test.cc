@@ -83,11 +83,12 @@ TEST_P(EngineTest, SumsExactlyInTheWorstCase) {
                             int32_t zero_point) {
       layer.shape = *OutputShape(plan.network.layers, layer);
       plan.network.layers.push_back(layer);
-      plan.layers.push_back({std::vector(kChannels, zero_point),
-                             std::vector<int16_t>(plan.network.Weights(layer), weight),
-                             std::vector(kChannels, requantizer),
-                             {},
-                             std::vector(kChannels, 1)});
+      plan.layers.push_back({
+          std::vector(kChannels, zero_point),
+          std::vector<int16_t>(plan.network.Weights(layer), weight),
+          std::vector(kChannels, requantizer),
+      });
+      plan.layers.back().logit_steps.assign(kChannels, 1);
     };
     plan.network.layers = {*model::InputLayer(plan.network.input)};
     plan.layers = {{.zero_points = {0, 0, 0}}};
@@ -95,8 +96,8 @@ TEST_P(EngineTest, SumsExactlyInTheWorstCase) {
     const int64_t sum = int64_t{code} * -limits.max_weight * 49 * (kChannels / groups);
     append({"sum", model::Op::kConv, {1}, {kChannels}, {7, 1, 3, 3}, groups}, -limits.max_weight,
            {.bias = 800 - sum, .multiplier = 16384, .negative_multiplier = 16384}, 0);
-    plan.network.labels.assign(kChannels - hls::kFirstClass, "thing");
-    plan.network.head.outputs = {{2, {{256, 256}}}};
+    plan.network.labels.assign(kChannels - hls::FirstClass(hls::HeadKind::kYolo), "thing");
+    plan.network.head.outputs = {{{2}, {{256, 256}}}};
 
     EXPECT_THAT(RunReference(plan, RandomFrame(0, plan.network.input))[2].values,
                 ::testing::Each(100));
@@ -162,7 +163,8 @@ TEST(RandomPlanTest, CoversEveryKindOfLayerAndMostlyAvoidsSaturation) {
     }
     EXPECT_THAT(kinds,
                 ::testing::UnorderedElementsAre("input", "conv", "conv+pool", "depthwise", "add",
-                                                "maxpool", "upsample", "concat", "slice"));
+                                                "maxpool", "upsample", "concat", "slice", "dense",
+                                                "average", "space2depth", "reorg", "attention"));
     EXPECT_GT(inside, all / 2);
   }
 }

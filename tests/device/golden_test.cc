@@ -20,13 +20,13 @@ struct Golden {
 };
 
 constexpr Golden kGoldens[] = {
-    {"models/digits/digits.yolo", "2429b43bf68fc513", "57d6c1e0cc93bff2", "9a02d50642143e34"},
+    {"models/digits/digits.yolo", "2429b43bf68fc513", "db51a0eaaf5653f3", "9a02d50642143e34"},
     {"tests/model/golden/format1-int8.yolo", "31f0b33c9384f766", "0de48fa9d9ef4b66",
      "56a9b3d99fa72b69"},
-    {"tests/model/golden/format1-int12.yolo", "31f0b33c9384f766", "91b9dcd957260143",
-     "3b7d06c4200b0509"},
-    {"tests/model/golden/format1-int16.yolo", "31f0b33c9384f766", "a801f40dc7528e21",
-     "162e3b6dfc875a61"},
+    {"tests/model/golden/format1-int12.yolo", "31f0b33c9384f766", "ab572aa0ac5296f2",
+     "30d803eff4ec9da9"},
+    {"tests/model/golden/format1-int16.yolo", "31f0b33c9384f766", "c3b4d3775ff77f0b",
+     "1fb60f50c9e5adc5"},
 };
 
 std::string Hash(std::span<const model::Codes> layers) {

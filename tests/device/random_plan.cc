@@ -2,9 +2,10 @@
 
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/hls/head_limits.h"
+#include "kernels/attention.h"
 
 namespace yolo::testing {
 namespace {
@@ -23,12 +24,16 @@ class Generator {
     Append(*model::InputLayer(network.input));
     while (std::ssize(network.layers) < size_.layers) TryAppend(AnyLayer());
 
-    const int classes = Pick(1, 4);
-    network.labels.assign(classes, "thing");
-    TryAppend(
-        {.op = Op::kConv, .inputs = {Last()}, .shape = {.channels = hls::kFirstClass + classes}});
-    network.head.outputs = {{Last(), {{Pick(256, 4096), Pick(256, 4096)}}}};
-    plan_.layers.back().logit_steps.assign(hls::kFirstClass + classes,
+    const auto kind = network.head.kind = static_cast<hls::HeadKind>(Pick(0, 6));
+    network.NumberClasses(Pick(1, 4));
+    const int channels = hls::FirstClass(kind) + static_cast<int>(network.labels.size());
+    TryAppend({.op = network.head.classifies() ? Op::kDense : Op::kConv,
+               .inputs = {Widest()},
+               .shape = {channels}});
+    network.head.outputs = {{{Last()}}};
+    if (hls::HasAnchors(kind))
+      network.head.outputs[0].anchors = {{Pick(256, 4096), Pick(256, 4096)}};
+    plan_.layers.back().logit_steps.assign(channels,
                                            (8 << 24) / (limits_.max_code - limits_.min_code));
     return std::move(plan_);
   }
@@ -42,6 +47,13 @@ class Generator {
   int PickOrEnd(int low, int high) { return OneIn(4) ? (OneIn(2) ? low : high) : Pick(low, high); }
   int Last() const { return static_cast<int>(plan_.layers.size()) - 1; }
 
+  // The last layer with more than one pixel, so that a dense layer does not end all maps.
+  int Widest() const {
+    int layer = Last();
+    while (layer > 0 && plan_.network.layers[layer].shape.pixels() == 1) --layer;
+    return layer;
+  }
+
   model::Window AnyWindow(int largest) {
     const int size = OneIn(2) ? 1 + 2 * Pick(0, 1) : Pick(1, largest);
     const int stride = OneIn(4) ? 2 : 1;
@@ -49,11 +61,21 @@ class Generator {
     return {size, stride, (size - 1) / 2, size / 2};
   }
 
+  // Gives `layer` inputs of these widths, in place of the one that they are made from.
+  Layer AfterConvolutions(Layer layer, const std::vector<int>& widths) {
+    const std::vector<int> source = std::exchange(layer.inputs, {});
+    for (const int channels : widths) {
+      TryAppend({.op = Op::kConv, .inputs = source, .shape = {channels}});
+      layer.inputs.push_back(Last());
+    }
+    return layer;
+  }
+
   // It may not fit its inputs.
   Layer AnyLayer() {
-    Layer layer{.inputs = {OneIn(4) ? Pick(0, Last()) : Last()}};
+    Layer layer{.inputs = {OneIn(4) ? Pick(0, Last()) : OneIn(4) ? Last() : Widest()}};
     const int channels = plan_.network.InputShape(layer).channels;
-    layer.op = OneIn(3) ? Op::kConv : static_cast<Op>(Pick(1, static_cast<int>(Op::kSlice)));
+    layer.op = OneIn(3) ? Op::kConv : static_cast<Op>(Pick(1, static_cast<int>(Op::kAttention)));
     if (layer.op == Op::kConv) {
       layer.window = AnyWindow(7);
       layer.groups = OneIn(3) ? channels : OneIn(3) ? Pick(2, 4) : 1;
@@ -66,11 +88,24 @@ class Generator {
       for (int more = Pick(1, 2); more > 0; --more) layer.inputs.push_back(Pick(0, Last()));
     } else if (layer.op == Op::kMaxPool) {
       layer.window = AnyWindow(13);
+      if (OneIn(4)) layer.window.stride = Pick(3, 5);
     } else if (layer.op == Op::kUpsample) {
       layer.window.stride = OneIn(3) ? Pick(1, 3) : 2;
     } else if (layer.op == Op::kSlice) {
       layer.first_channel = Pick(0, channels - 1) & (OneIn(2) ? ~3 : ~0);
       layer.shape.channels = Pick(1, channels - layer.first_channel);
+    } else if (layer.op == Op::kDense) {
+      layer.groups = OneIn(2) ? channels : 1;
+      layer.shape.channels =
+          layer.groups > 1 ? channels : Pick(1, std::min(size_.most_channels, 40));
+    } else if (layer.op == Op::kReorg) {
+      return AfterConvolutions(layer, {4 * Pick(1, 3)});
+    } else if (layer.op == Op::kAttention && plan_.network.InputShape(layer).pixels() <= 700) {
+      layer.groups = Pick(1, 3);
+      layer.score_scale = 1;
+      const int depth = Pick(1, 9);
+      return AfterConvolutions(
+          layer, {depth * layer.groups, depth * layer.groups, Pick(1, 9) * layer.groups});
     }
     if (layer.weighted()) layer.activation = static_cast<model::Activation>(Pick(0, 2));
     return layer;
@@ -78,7 +113,9 @@ class Generator {
 
   void TryAppend(Layer layer) {
     const auto shape = OutputShape(plan_.network.layers, layer);
-    if (!shape.ok() || std::max(shape->width, shape->height) > 2 * size_.longest_side) return;
+    if (!shape.ok() || shape->channels > 4 * size_.most_channels + 70 ||
+        std::max(shape->width, shape->height) > 2 * size_.longest_side)
+      return;
     layer.shape = *shape;
     layer.name = absl::StrCat("layer", plan_.layers.size());
     Append(layer);
@@ -94,6 +131,21 @@ class Generator {
                                               : limits_.min_code + Pick(range / 4, range * 3 / 4));
       if (layer.weighted()) AppendChannel(layer, integers);
     }
+    if (layer.op == Op::kAttention) AppendGains(layer, integers);
+  }
+
+  // They take scores to the limit that Validate allows, with softmaxes from flat to sharp.
+  void AppendGains(const Layer& layer, model::IntegerLayer& integers) {
+    const int depth = plan_.network.InputShape(layer).channels / layer.groups;
+    const auto largest_operand = static_cast<int64_t>(std::sqrt(attention::kMaxScore / depth));
+    for (int input = 0; input < 2; ++input) {
+      for (const int32_t zero_point : plan_.layers[layer.inputs[input]].zero_points) {
+        const int64_t most =
+            (largest_operand << attention::kGainBits) / model::CodeReach(zero_point, limits_);
+        integers.operand_gains.push_back(PickOrEnd(0, static_cast<int>(most)));
+      }
+    }
+    integers.score_shift = OneIn(4) ? PickOrEnd(0, kMaxShift) : Pick(9, 15);
   }
 
   Curve AnyCurve() {
@@ -110,12 +162,15 @@ class Generator {
   // The others are taken to the limits that Validate allows.
   void AppendChannel(const Layer& layer, model::IntegerLayer& integers) {
     const int terms = plan_.network.Terms(layer);
-    const int same_weight = OneIn(8) ? (OneIn(2) ? 1 : -1) * limits_.max_weight : 0;
+    // No more than this can be proved safe in a long dense layer.
+    const int most = static_cast<int>(
+        std::min<int64_t>(limits_.max_weight,
+                          (int64_t{1} << (limits_.sum_bits - 2)) / (limits_.max_code + 1) / terms));
+    const int same_weight = OneIn(8) ? (OneIn(2) ? 1 : -1) * most : 0;
     int64_t total = 0;
     int64_t magnitude = 0;
     for (int i = 0; i < terms; ++i) {
-      const int weight =
-          same_weight != 0 ? same_weight : PickOrEnd(-limits_.max_weight, limits_.max_weight);
+      const int weight = same_weight != 0 ? same_weight : PickOrEnd(-most, most);
       integers.weights.push_back(static_cast<int16_t>(weight));
       total += weight;
       magnitude += std::abs(weight);
@@ -123,7 +178,7 @@ class Generator {
     const bool has_curve = IsCurve(layer.activation);
     const bool reads_pixels = layer.inputs[0] == 0;
     const double code_range = limits_.max_code - limits_.min_code;
-    const double spread = (same_weight != 0 ? terms : std::sqrt(terms)) * limits_.max_weight *
+    const double spread = (same_weight != 0 ? terms : std::sqrt(terms)) * most *
                           (reads_pixels ? 255 / code_range : 1) / (has_curve ? 1 : 4);
     Requantizer channel{
         .bias = -total * (reads_pixels || limits_.min_code == 0 ? 128 : 0) + Pick(-99, 99),

@@ -15,6 +15,8 @@ using ::testing::SizeIs;
 
 constexpr int kClasses = 3;
 constexpr int kCells = 16;
+constexpr int kMostChannels = 4 * kDistanceBins + kClasses;
+enum AnchorChannel { kCentreX, kCentreY, kWidth, kHeight, kObjectness, kFirstClass };
 
 double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
@@ -34,10 +36,9 @@ class HeadTest : public ::testing::Test {
   }
 
   std::vector<Detection> Detect() {
-    const std::vector<ChannelScale> scales(kFirstClass + kClasses, {7, 1 << 16});
-    const auto codes = [&](int channel, int cell) {
-      return 7 + static_cast<int>(logits_[channel][cell] * 256);
-    };
+    const std::vector<ChannelScale> scales(kMostChannels, {7, 1 << 16});
+    const PlainCodes codes{
+        [&](int channel, int cell) { return 7 + static_cast<int>(logits_[channel][cell] * 256); }};
     std::vector<Candidate> candidates(spec_.top_k);
     std::vector<Detection> detections(spec_.top_k);
     const HeadResult result =
@@ -47,9 +48,10 @@ class HeadTest : public ::testing::Test {
     return detections;
   }
 
-  HeadSpec spec_{128, 128, kClasses, 100, 1, {{4, 4, 0, kOne, 1, {40 * 256}, {20 * 256}}}};
+  HeadSpec spec_{
+      HeadKind::kYolo, 128, 128, kClasses, 100, 1, {{4, 4, 0, kOne, 1, {40 * 256}, {20 * 256}}}};
   Options options_{kOne / 4, kOne / 2, 100, {128, 0, 128}, {128, 0, 128}};
-  double logits_[kFirstClass + kClasses][kCells] = {};
+  double logits_[kMostChannels][kCells] = {};
   bool top_k_reached_ = false;
 };
 
@@ -122,6 +124,85 @@ TEST_F(HeadTest, BreaksTiesByCellAndThenClass) {
   Place(0, 1, 1);
   EXPECT_THAT(Detect(), ElementsAre(Field(&Detection::class_id, 1), Field(&Detection::class_id, 2),
                                     Field(&Detection::class_id, 0)));
+}
+
+void ExpectBox(const Box& box, double left, double top, double right, double bottom) {
+  EXPECT_NEAR(box.left / 256.0, left, 0.02);
+  EXPECT_NEAR(box.top / 256.0, top, 0.02);
+  EXPECT_NEAR(box.right / 256.0, right, 0.02);
+  EXPECT_NEAR(box.bottom / 256.0, bottom, 0.02);
+}
+
+TEST_F(HeadTest, DecodesAsYolov5AndYoloxDo) {
+  Place(6, 1, 2, 0.5);
+  logits_[kCentreX][6] = -0.25;
+  logits_[kCentreY][6] = 0.75;
+
+  spec_.kind = HeadKind::kYolov5;
+  double x = (2 + 2 * Logistic(-0.25) - 0.5) * 32;
+  double y = (1 + 2 * Logistic(0.75) - 0.5) * 32;
+  double ratio = std::pow(2 * Logistic(0.5), 2);
+  ExpectBox(Detect().at(0).box, x - 20 * ratio, y - 10 * ratio, x + 20 * ratio, y + 10 * ratio);
+
+  spec_.kind = HeadKind::kYolox;
+  x = y = 1.75 * 32;
+  ratio = std::exp(0.5);
+  ExpectBox(Detect().at(0).box, x - 20 * ratio, y - 10 * ratio, x + 20 * ratio, y + 10 * ratio);
+}
+
+TEST_F(HeadTest, TakesTheMeanOfEachSidesDistribution) {
+  spec_.kind = HeadKind::kYolov8;
+  for (auto& channel : logits_) std::ranges::fill(channel, -30);
+  logits_[4 * kDistanceBins + 2][6] = 1;
+  // Far beyond what a sigmoid is given, and still only their differences count.
+  logits_[1][6] = 41;
+  logits_[2][6] = 40;
+  logits_[kDistanceBins][6] = 0;
+  logits_[2 * kDistanceBins + 1][6] = 0;
+  logits_[3 * kDistanceBins + 1][6] = logits_[3 * kDistanceBins + 2][6] = 5;
+
+  const std::vector<Detection> found = Detect();
+  ASSERT_THAT(found, ElementsAre(Field(&Detection::class_id, 2)));
+  EXPECT_NEAR(found[0].score / 65536.0, Logistic(1), 1e-4);
+  ExpectBox(found[0].box, (2.5 - 1 - Logistic(-1)) * 32, 1.5 * 32, 3.5 * 32, 3 * 32);
+}
+
+TEST_F(HeadTest, ARegionsClassesShareOneProbability) {
+  spec_.kind = HeadKind::kRegion;
+  Place(6, 0, -5);
+  Place(6, 2, -4.5);
+  const std::vector<Detection> found = Detect();
+  ASSERT_THAT(found, ElementsAre(Field(&Detection::class_id, 2), Field(&Detection::class_id, 0)));
+  EXPECT_NEAR(found[0].score / 65536.0, Logistic(0.5), 1e-4);
+}
+
+TEST_F(HeadTest, AClassifierRanksEvenClassesThatScoreZero) {
+  spec_ = {HeadKind::kClassifier, 128, 128, 4, 100, 1, {{1, 1, 0, kOne, 1}}};
+  options_ = {0, kOne / 2, 100, {300, -32, 192}, {200, 0, 128}};
+  logits_[0][0] = -70;
+  logits_[1][0] = 50;
+  logits_[2][0] = -60;
+  logits_[3][0] = 52;
+  const std::vector<Detection> found = Detect();
+  ASSERT_THAT(found, ElementsAre(Field(&Detection::class_id, 3), Field(&Detection::class_id, 1),
+                                 Field(&Detection::class_id, 2), Field(&Detection::class_id, 0)));
+  EXPECT_NEAR(found[0].score / 65536.0, Logistic(2), 1e-4);
+  EXPECT_EQ(found[3].score, 0);
+  ExpectBox(found[0].box, 0, 0, 300, 200);
+}
+
+TEST(LogitsTest, TheLeastCodeIsTheFirstThatReachesALogit) {
+  std::mt19937 bits(1);
+  const PlainCodes codes{[](int, int cell) { return cell; }};
+  for (int round = 0; round < 10'000; ++round) {
+    const ChannelScale scale{static_cast<int32_t>(bits() % 256),
+                             static_cast<int32_t>(1 + (bits() >> (8 + round % 24)))};
+    const Logits logits(&scale, codes);
+    const int32_t logit = static_cast<int32_t>(bits() % (2 * kMaxLogit)) - kMaxLogit + 1;
+    const int32_t least = logits.LeastCode(0, logit);
+    ASSERT_GE(logits.At(0, least), logit);
+    ASSERT_LT(logits.At(0, least - 1), logit);
+  }
 }
 
 TEST(TopKTest, KeepsWhatAStableSortPutsFirst) {

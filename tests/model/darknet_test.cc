@@ -3,7 +3,8 @@
 
 #include "absl/strings/str_replace.h"
 #include "model/import/darknet_weights.h"
-#include "model/import/fuse.h"
+#include "model/import/simplify.h"
+#include "model/shapes.h"
 #include "tests/testing.h"
 
 namespace yolo::model {
@@ -60,19 +61,19 @@ class DarknetTest : public ::testing::Test {
 TEST_F(DarknetTest, ReadsShapesAndAnchorsAndFusesThePool) {
   const auto cfg = Read(kCfg);
   ASSERT_OK(cfg);
-  const Network network = FusePools(WithRandomWeights(*cfg)).network;
+  const Network network = Simplify(WithRandomWeights(*cfg)).network;
   ASSERT_OK(Validate(network));
   ASSERT_EQ(network.layers.size(), 3);
   EXPECT_TRUE(network.layers[1].pooled);
   EXPECT_EQ(network.layers[2].shape, (Shape{6, 3, 4}));
   EXPECT_EQ(network.Macs(), 8 * 6 + 4 * 3 * 6);
-  EXPECT_THAT(network.head.outputs, ElementsAre(HeadOutput{2, {{896, 1024}}}));
+  EXPECT_THAT(network.head.outputs, ElementsAre(HeadOutput{{2}, {{896, 1024}}}));
 }
 
 TEST_F(DarknetTest, LeavesAPoolOverAnOddSideUnfused) {
   const auto cfg = ReadWith("height=6", "height=5");
   ASSERT_OK(cfg);
-  EXPECT_EQ(FusePools(cfg->graph), cfg->graph);
+  EXPECT_EQ(Simplify(cfg->graph), cfg->graph);
   EXPECT_EQ(cfg->graph.network.layers[2].shape, (Shape{1, 3, 4}));
 }
 
@@ -151,7 +152,7 @@ TEST_F(DarknetTest, AnyMutationOfACfgIsReadOrRefused) {
     }
     const auto cfg = Read(text);
     if (cfg.ok()) {
-      EXPECT_OK(Validate(FusePools(cfg->graph).network)) << text;
+      EXPECT_OK(Validate(Simplify(cfg->graph).network)) << text;
     } else {
       EXPECT_THAT(cfg, FailsWith("a.cfg"));
     }

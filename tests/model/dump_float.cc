@@ -19,5 +19,6 @@ int main(int argc, char** argv) {
   const auto write_input = [&](int layer, const yolo::model::Reals& output) {
     if (layer == 0) write(output);
   };
-  for (const yolo::model::Reals& output : RunFloat(graph, frame, write_input)) write(output);
+  const auto outputs = RunFloat(graph, frame, write_input);
+  for (const int layer : graph.network.head.Layers()) write(outputs[layer]);
 }

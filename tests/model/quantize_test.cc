@@ -5,7 +5,7 @@
 
 #include "model/float_engine.h"
 #include "model/import/darknet_weights.h"
-#include "model/import/fuse.h"
+#include "model/import/simplify.h"
 #include "model/quantize/fit_curve.h"
 #include "model/reference.h"
 #include "tests/testing.h"
@@ -41,9 +41,9 @@ class QuantizeTest : public ::testing::TestWithParam<Precision> {
       double signal = 0;
       for (int c = 0; c < reals.shape.channels; ++c) {
         for (int i = 0; i < reals.shape.pixels(); ++i) {
-          const int steps =
-              codes[layer].channel(c)[i] - quantized->plan.layers[layer].zero_points[c];
-          error += std::pow(steps * quantized->steps[layer][c] - reals.channel(c)[i], 2);
+          const auto [step, zero_point] = quantized->scales[layer][c];
+          error +=
+              std::pow((codes[layer].channel(c)[i] - zero_point) * step - reals.channel(c)[i], 2);
           signal += std::pow(reals.channel(c)[i], 2);
         }
       }
@@ -51,7 +51,7 @@ class QuantizeTest : public ::testing::TestWithParam<Precision> {
     });
   }
 
-  Graph graph_ = FusePools(WithRandomWeights(
+  Graph graph_ = Simplify(WithRandomWeights(
       ReadDarknetCfg(testing::SourceDir() / "tests/model/golden/format1.cfg").value()));
 };
 

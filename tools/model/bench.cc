@@ -9,6 +9,7 @@
 #include "device/cpu/engine.h"
 #include "model/file/model_file.h"
 #include "system/status.h"
+#include "tools/model/inspect.h"
 
 namespace yolo::tools {
 namespace {
@@ -67,13 +68,15 @@ absl::Status Bench(const BenchOptions& options) {
   pool.Run([&] { samples = Measure(*engine, network, options.seconds); });
 
   nlohmann::ordered_json layers;
-  if (!options.json) absl::PrintF("%-14s %-10s %10s %8s\n", "LAYER", "KIND", "MEDIAN MS", "GOP/S");
+  const int width = NameWidth(network);
+  if (!options.json)
+    absl::PrintF("%-*s %-11s %10s %8s\n", width, "LAYER", "KIND", "MEDIAN MS", "GOP/S");
   for (size_t i = 0; i < network.layers.size(); ++i) {
     const model::Layer& layer = network.layers[i];
     const double ms = Median(samples.layer_ms[i]);
     layers.push_back({{"name", layer.name}, {"median_ms", ms}});
     if (options.json) continue;
-    absl::PrintF("%-14s %-10s %10.4f %8.1f\n", layer.name, KindName(network, layer), ms,
+    absl::PrintF("%-*s %-11s %10.4f %8.1f\n", width, layer.name, KindName(network, layer), ms,
                  GigaOpsPerSecond(network.Macs(layer), ms));
   }
   const double median_ms = Median(samples.total_ms);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "image/frame.h"
+#include "image/geometry.h"
 #include "kernels/arithmetic.h"
 
 namespace yolo::tools {
@@ -16,10 +16,14 @@ struct BuildOptions {
   std::filesystem::path model;
   std::filesystem::path weights;  // Empty: the .weights file beside the model.
   bool random_weights = false;
-  std::filesystem::path labels;                    // Empty: classes are labelled by number.
+  std::filesystem::path labels;  // Empty: as the model records them, or by number.
   std::vector<std::filesystem::path> calibration;  // Images, or folders of them.
-  Precision precision = Precision::kInt8;
-  // Unset: as the model's family does it.
+  std::optional<Precision> precision;              // Unset: chosen by the accuracy gate.
+  // Unset or empty: as the model or its family has it.
+  std::optional<image::Size> size;
+  std::optional<bool> bgr;
+  std::vector<float> mean;  // One number, or one for each channel.
+  std::vector<float> deviation;
   std::optional<image::Fit> fit;
   std::optional<int> pad_value;
   std::optional<int> top_k;

@@ -2,6 +2,7 @@
 #ifndef YOLO_TOOLS_MODEL_INSPECT_H_
 #define YOLO_TOOLS_MODEL_INSPECT_H_
 
+#include <array>
 #include <filesystem>
 #include <string>
 
@@ -13,10 +14,15 @@ namespace yolo::tools {
 // Prints to stdout.
 absl::Status Inspect(const std::filesystem::path& path, bool json);
 
-// "416x416 RGB, letterboxed with 128".
+// "416x416 RGB, fit letterbox, padded with 128, mean 0, std 255"
 std::string DescribeInput(const model::Network& network);
+// "yolov8, 80 classes"
+std::string DescribeHead(const model::Network& network);
+// Of a column of the layers' names.
+int NameWidth(const model::Network& network);
 
-// As flags and JSON spell it.
+// As flags and JSON spell them, in the order of image::Fit.
+inline constexpr std::array kFitNames = {"stretch", "letterbox", "top-left", "crop", "inner-crop"};
 std::string FitName(image::Fit fit);
 
 }  // namespace yolo::tools

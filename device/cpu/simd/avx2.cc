@@ -45,8 +45,9 @@ struct Avx2 {
   YOLO_INLINE static I16 AddSaturating(I16 a, I16 b) {
     return As<I16>(_mm256_adds_epi16(Raw(a), Raw(b)));
   }
-  YOLO_INLINE static I32 Gather(const Segment* table, I32 indices) {
-    return As<I32>(_mm256_i32gather_epi32(reinterpret_cast<const int*>(table), Raw(indices), 4));
+  YOLO_INLINE static uint32_t SignBits(I32 a) { return _mm256_movemask_ps(As<__m256>(a)); }
+  YOLO_INLINE static I32 Gather(const void* table, I32 indices) {
+    return As<I32>(_mm256_i32gather_epi32(static_cast<const int*>(table), Raw(indices), 4));
   }
 };
 

@@ -49,7 +49,8 @@ struct Avx512Vnni {
   YOLO_INLINE static I16 AddSaturating(I16 a, I16 b) {
     return As<I16>(_mm512_adds_epi16(Raw(a), Raw(b)));
   }
-  YOLO_INLINE static I32 Gather(const Segment* table, I32 indices) {
+  YOLO_INLINE static uint32_t SignBits(I32 a) { return _mm512_movepi32_mask(Raw(a)); }
+  YOLO_INLINE static I32 Gather(const void* table, I32 indices) {
     return As<I32>(_mm512_mask_i32gather_epi32(__m512i{}, 0xFFFF, Raw(indices), table, 4));
   }
   YOLO_INLINE static I16 Lookup64(const int16_t* table, I16 indices) {

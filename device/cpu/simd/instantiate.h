@@ -2,6 +2,8 @@
 #ifndef YOLO_DEVICE_CPU_SIMD_INSTANTIATE_H_
 #define YOLO_DEVICE_CPU_SIMD_INSTANTIATE_H_
 
+#include "device/cpu/simd/attend.h"
+#include "device/cpu/simd/dense.h"
 #include "device/cpu/simd/depthwise.h"
 #include "device/cpu/simd/move.h"
 #include "device/cpu/simd/multiply.h"
@@ -9,9 +11,11 @@
 namespace yolo::device::cpu {
 
 template <typename F>
-constexpr KernelSet kKernels = {F::kChannels, F::kWords,    kBlockPlanes<F>, F::Isa::kTileVectors,
-                                LoadFrame<F>, CropPlane<F>, Multiply<F>,     Depthwise<F>,
-                                MaxPool<F>,   Upsample<F>,  Regroup<F>};
+constexpr KernelSet kKernels = {
+    F::kChannels, F::kWords,   kBlockPlanes<F>, F::Isa::kTileVectors, LoadFrame<F>,
+    CropPlane<F>, Multiply<F>, Depthwise<F>,    MaxPool<F>,           Upsample<F>,
+    Regroup<F>,   Gather<F>,   DotRows<F>,      PairChannels<F>,      PairPositions<F>,
+    Attend<F>,    Find<F>};
 
 template <typename Isa>
 KernelSet Instantiate(Precision precision) {

@@ -116,6 +116,33 @@ struct Slot {
   int index;
 };
 
+// One channel of attention's queries or keys.
+struct Operand {
+  Slot slot;
+  int32_t zero_point;
+  int32_t gain;
+};
+
+// Attention works on this many vectors of queries at a time, and on kAttentionRows keys or
+// channels.
+constexpr int kAttentionVectors = 2;
+constexpr int kAttentionRows = 8;
+
+// One head's attention, for one tile of queries. Its inputs are words of two 16-bit halves.
+struct Attention {
+  const Word* queries;  // [pair of channels][position], from the tile's first position.
+  const Word* keys;     // The same, from position 0.
+  const Word* values;   // [channel][pair of positions]
+  int pitch;            // Words per row of the first two, and twice those of the last.
+  int channel_pairs;
+  int value_channels;
+  int positions;
+  int32_t score_shift;
+  // Both have a tile's words per row, and kAttentionRows spare rows.
+  Word* scores;  // Scratch, with a row per position.
+  Word* out;     // A row of codes, one to a word, per value channel.
+};
+
 struct KernelSet {
   int word_channels;
   int vector_words;
@@ -132,6 +159,18 @@ struct KernelSet {
   void (*upsample)(const Word* plane, int width, int height, int factor, Word* out);
   // Makes a plane out of word_channels channels of others.
   void (*regroup)(const Slot* sources, int pixels, Word* out);
+  // Makes a plane out of single codes. For each channel, `bases` has an address and `places` has
+  // `pitch` distances from it, counted in codes.
+  void (*gather)(const Word* const* bases, const int32_t* places, int pitch, Word* out);
+  // Adds to each of word_channels `sums` the dot product of `vectors` vectors of `input` with its
+  // weights, which are laid out [vector][sum][word].
+  void (*dot)(const Word* input, const Word* weights, int vectors, int64_t* sums);
+  // These two write whole vectors, up to `pitch` positions, with zeros from `positions` on.
+  void (*pair_channels)(const Operand* two, int positions, int pitch, Word* out);
+  void (*pair_positions)(Slot channel, int positions, int pitch, Word* out);
+  void (*attend)(const Attention&);
+  // The first pixel from `begin` on whose code is at least `least`, or `end`.
+  int (*find)(Slot channel, int begin, int end, int32_t least);
 };
 
 KernelSet PortableKernels(Precision precision);

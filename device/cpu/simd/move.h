@@ -1,4 +1,4 @@
-// The kernels that move codes without changing them. KernelSet describes each.
+// The kernels that move or find codes without changing them. KernelSet describes each.
 #ifndef YOLO_DEVICE_CPU_SIMD_MOVE_H_
 #define YOLO_DEVICE_CPU_SIMD_MOVE_H_
 
@@ -60,6 +60,7 @@ void CropPlane(const Crop& crop) {
   crop.step == 1 ? CropEvery<F, 1>(crop) : CropEvery<F, 2>(crop);
 }
 
+// kStride is 0 for any stride above 2.
 template <typename F, int kStride>
 void MaxPoolEvery(const Slide slide, Word* column_maxima) {
   const auto largest = [&](auto step, const Word* first, int pitch) YOLO_INLINE {
@@ -70,20 +71,32 @@ void MaxPoolEvery(const Slide slide, Word* column_maxima) {
     return As<typename F::I32>(best);
   };
   for (int y = 0; y < slide.height; ++y) {
-    const Word* const top = slide.padded + y * kStride * slide.padded_width;
+    const Word* const top = slide.padded + y * slide.stride * slide.padded_width;
     for (int x = 0; x < slide.padded_width; x += F::kWords) {
       F::Store(largest(std::integral_constant<int, 1>{}, top + x, slide.padded_width),
                column_maxima + x);
     }
     F::AcrossRow(slide.width, [&](int x) YOLO_INLINE {
-      F::Store(largest(std::integral_constant<int, kStride>{}, column_maxima + x * kStride, 1),
-               slide.out + y * slide.width + x);
+      Word* const out = slide.out + y * slide.width + x;
+      if constexpr (kStride > 0) {
+        F::Store(largest(std::integral_constant<int, kStride>{}, column_maxima + x * kStride, 1),
+                 out);
+      } else {
+        const auto starts = Min(F::LaneNumbers() + x, F::Splat(slide.width - 1)) * slide.stride;
+        const auto tap = [&](int i) {
+          return As<typename F::Codes>(F::Isa::Gather(column_maxima + i, starts));
+        };
+        auto best = tap(0);
+        for (int i = 1; i < slide.size; ++i) best = Max(best, tap(i));
+        F::Store(As<typename F::I32>(best), out);
+      }
     });
   }
 }
 
 template <typename F>
 void MaxPool(const Slide& slide, Word* scratch) {
+  if (slide.stride > 2) return MaxPoolEvery<F, 0>(slide, scratch);
   slide.stride == 1 ? MaxPoolEvery<F, 1>(slide, scratch) : MaxPoolEvery<F, 2>(slide, scratch);
 }
 
@@ -115,6 +128,30 @@ void Regroup(const Slot* sources, int pixels, Word* out) {
     }
     F::Store(words, out + at);
   }
+}
+
+template <typename F>
+void Gather(const Word* const* bases, const int32_t* places, int pitch, Word* out) {
+  constexpr int kBits = 32 / F::kChannels;
+  for (int at = 0; at < pitch; at += F::kWords) {
+    typename F::I32 words{};
+    for (int c = 0; c < F::kChannels; ++c) {
+      const auto place = F::Load(places + c * pitch + at);
+      const auto word = F::Isa::Gather(bases[c], place / F::kChannels);
+      words |= (word >> (place % F::kChannels * kBits) & ((1 << kBits) - 1)) << (c * kBits);
+    }
+    F::Store(words, out + at);
+  }
+}
+
+template <typename F>
+int Find(Slot channel, int begin, int end, int32_t least) {
+  for (; begin < end; begin += F::kWords) {
+    const uint32_t lanes =
+        F::Isa::SignBits(F::CodesIn(F::Load(channel.plane + begin), channel.index) >= least);
+    if (lanes != 0) return Min(begin + __builtin_ctz(lanes), end);
+  }
+  return end;
 }
 
 }  // namespace yolo::device::cpu

@@ -44,7 +44,15 @@ struct Portable {
   static I16 AddSaturating(I16 a, I16 b) {
     return EachHalf([&](int i) { return Saturate(a[i] + b[i], 16); });
   }
-  static I32 Gather(const Segment* table, I32 indices) {
+  // Bit i is the sign of lane i.
+  static uint32_t SignBits(I32 a) {
+    uint32_t bits = 0;
+    for (int i = 0; i < 4; ++i) bits |= (a[i] < 0 ? 1 : 0) << i;
+    return bits;
+  }
+  // From a table of words.
+  template <typename Entry>
+  static I32 Gather(const Entry* table, I32 indices) {
     I32 result;
     for (int i = 0; i < 4; ++i) result[i] = As<int32_t>(table[indices[i]]);
     return result;

@@ -84,6 +84,16 @@ struct Format {
     }
   }
 
+  // The code in position `slot` of each word.
+  YOLO_INLINE static I32 CodesIn(I32 words, int slot) {
+    if constexpr (kChannels == 4) {
+      return words >> (8 * slot) & 0xFF;
+    } else {
+      return words << (16 - 16 * slot) >> 16;
+    }
+  }
+  YOLO_INLINE static I32 Pair(I32 low, I32 high) { return (low & 0xFFFF) | high << 16; }
+
   // Every kStep-th run of kRun words, from `from` on.
   template <int kStep, int kRun = 1>
   YOLO_INLINE static I32 LoadEvery(const Word* from) {

@@ -67,10 +67,8 @@ class RegroupStep final : public CopyStep {
     const int channels = kernels_.word_channels;
     for (const int plane : out_.own) {
       for (int c = plane * channels; c < (plane + 1) * channels; ++c) {
-        const model::ChannelRef from =
-            inputs.plan.network.MovedFrom(inputs.layer(), std::min(c, shape_.channels - 1));
-        sources_.push_back({inputs.memory.tensors[from.layer].planes[from.channel / channels],
-                            from.channel % channels});
+        sources_.push_back(inputs.Place(
+            inputs.plan.network.MovedFrom(inputs.layer(), std::min(c, shape_.channels - 1))));
       }
     }
   }
@@ -80,27 +78,67 @@ class RegroupStep final : public CopyStep {
     for (int i = planes.begin; i < planes.end; ++i) {
       std::array<Slot, kMaxWordChannels> slots{};
       for (int c = 0; c < kernels_.word_channels; ++c) {
-        const Source& source = sources_[i * kernels_.word_channels + c];
-        slots[c] = {place.arena + source.plane, source.slot};
+        slots[c] = sources_[i * kernels_.word_channels + c].In(place.arena);
       }
       kernels_.regroup(slots.data(), shape_.pixels(), place.arena + out_.planes[out_.own[i]]);
     }
   }
 
  private:
-  struct Source {
-    int32_t plane;
-    int slot;
-  };
-  std::vector<Source> sources_;
+  std::vector<ChannelPlace> sources_;
+};
+
+// Space-to-depth and reorg, by a table of where each code comes from.
+class GatherStep final : public CopyStep {
+ public:
+  explicit GatherStep(const StepInputs& inputs)
+      : CopyStep(inputs), pitch_(vectors_ * kernels_.vector_words) {
+    const model::Shape& in = inputs.in_shape();
+    const int source = inputs.layer().inputs[0];
+    places_.resize(int64_t{shape_.channels} * pitch_);
+    for (int c = 0; c < shape_.channels; ++c) {
+      // An output channel's first code lies in the first of the planes that it reads.
+      bases_.push_back(inputs.Place(inputs.plan.network.MovedFrom(inputs.layer(), c)).plane);
+      for (int i = 0; i < shape_.pixels(); ++i) {
+        const int64_t index = SourceIndex(inputs.layer().op, in, int64_t{c} * shape_.pixels() + i);
+        const ChannelPlace from = inputs.Place({source, static_cast<int>(index / in.pixels())});
+        places_[int64_t{c} * pitch_ + i] = static_cast<int32_t>(
+            (from.plane - bases_[c] + index % in.pixels()) * kernels_.word_channels + from.slot);
+      }
+    }
+  }
+
+  void Run(int task, const Workplace& place) const override {
+    const Share planes = Planes(task);
+    for (int plane = planes.begin; plane < planes.end; ++plane) {
+      const int first = plane * kernels_.word_channels;
+      std::array<const Word*, kMaxWordChannels> bases{};
+      for (int c = 0; c < kernels_.word_channels; ++c) bases[c] = place.arena + bases_[first + c];
+      kernels_.gather(bases.data(), &places_[int64_t{first} * pitch_], pitch_,
+                      place.arena + out_.planes[plane]);
+    }
+  }
+
+ private:
+  const int pitch_;
+  std::vector<int32_t> bases_;
+  std::vector<int32_t> places_;
 };
 
 }  // namespace
 
 std::unique_ptr<Step> MakeCopyStep(const StepInputs& inputs) {
-  if (inputs.layer().op == model::Op::kInput) return std::make_unique<InputStep>(inputs);
-  if (inputs.layer().op == model::Op::kUpsample) return std::make_unique<UpsampleStep>(inputs);
-  return std::make_unique<RegroupStep>(inputs);
+  switch (inputs.layer().op) {
+    case model::Op::kInput:
+      return std::make_unique<InputStep>(inputs);
+    case model::Op::kUpsample:
+      return std::make_unique<UpsampleStep>(inputs);
+    case model::Op::kSpaceToDepth:
+    case model::Op::kReorg:
+      return std::make_unique<GatherStep>(inputs);
+    default:
+      return std::make_unique<RegroupStep>(inputs);
+  }
 }
 
 }  // namespace yolo::device::cpu

@@ -23,6 +23,18 @@ struct Workplace {
   int& scratch_holds;
 };
 
+// Where one channel lies in an arena.
+struct ChannelPlace {
+  ChannelPlace(const MemoryPlan& memory, const model::ChannelRef& channel, int word_channels)
+      : plane(memory.tensors[channel.layer].planes[channel.channel / word_channels]),
+        slot(channel.channel % word_channels) {}
+
+  Slot In(const Word* arena) const { return {arena + plane, slot}; }
+
+  int32_t plane;
+  int slot;
+};
+
 // Immutable once made. Tasks write disjoint memory, and may run in any order.
 class Step {
  public:
@@ -50,6 +62,9 @@ struct StepInputs {
   const model::Shape& in_shape() const { return plan.network.InputShape(layer()); }
   const PlacedTensor& in() const { return memory.tensors[layer().inputs[0]]; }
   const PlacedTensor& out() const { return memory.tensors[index]; }
+  ChannelPlace Place(const model::ChannelRef& channel) const {
+    return {memory, channel, kernels.word_channels};
+  }
 
   // How many tasks to make of `operations` vector instructions: enough to even out the threads'
   // loads, but none so short that handing it over costs more than doing it.
@@ -77,7 +92,9 @@ struct Share {
 std::unique_ptr<Step> MakeProductStep(const StepInputs& inputs);
 // Depthwise convolutions and max-pools.
 std::unique_ptr<Step> MakeSlideStep(const StepInputs& inputs);
-// The input, upsampling, concatenation and slices.
+std::unique_ptr<Step> MakeDenseStep(const StepInputs& inputs);
+std::unique_ptr<Step> MakeAttentionStep(const StepInputs& inputs);
+// The input, upsampling, concatenation, slices, space-to-depth and reorg.
 std::unique_ptr<Step> MakeCopyStep(const StepInputs& inputs);
 
 }  // namespace yolo::device::cpu
