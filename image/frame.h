@@ -21,7 +21,7 @@ struct FrameFormat {
   int channels = 3;  // 3: red, green, blue. 1: luma.
   Fit fit = Fit::kStretch;
   uint8_t pad_value = 0;
-  bool bgr = false;  // Blue comes first, and red last.
+  bool bgr = false;  // Blue comes first, and red last. No effect on luma.
 
   bool operator==(const FrameFormat&) const = default;
 };

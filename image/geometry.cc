@@ -19,28 +19,35 @@ Placement PlaceAxis(int original, int64_t wanted, int room, Fit fit) {
           .resized = resized};
 }
 
-Placement CropAxis(int original, int64_t wanted, int room, Fit fit) {
+Placement CropAxis(int original, int64_t wanted, int least, int room) {
   constexpr int kLongest = 1 << 22;  // It keeps a box's coordinates within 32 bits.
-  const int64_t filling = std::clamp<int64_t>(wanted, room, kLongest);
-  const auto resized =
-      static_cast<int>(fit == Fit::kCrop ? filling : RoundedQuotient(8 * filling, 7));
-  return {.original = original, .offset = (room - resized) / 2, .resized = resized};
+  const int resized = static_cast<int>(std::clamp<int64_t>(wanted, least, kLongest));
+  return {.original = original, .offset = -((resized - room) / 2), .resized = resized};
+}
+
+// The side of the rectangle that the image is fitted to.
+int TargetSide(int frame_side, Fit fit) {
+  if (fit != Fit::kInnerCrop) return frame_side;
+  return static_cast<int>(RoundedQuotient(int64_t{8} * frame_side, 7));
 }
 
 }  // namespace
 
 Placements Place(Size upright, const FrameFormat& format) {
-  int64_t width = format.width;
-  int64_t height = format.height;
+  const Size target{TargetSide(format.width, format.fit), TargetSide(format.height, format.fit)};
+  int64_t width = target.width;
+  int64_t height = target.height;
   if (format.fit != Fit::kStretch) {
-    // Each side as it would be if the other filled the frame.
-    width = RoundedQuotient(int64_t{upright.width} * format.height, upright.height);
-    height = RoundedQuotient(int64_t{upright.height} * format.width, upright.width);
+    // Each side as it would be if the other filled the target.
+    width = RoundedQuotient(int64_t{upright.width} * target.height, upright.height);
+    height = RoundedQuotient(int64_t{upright.height} * target.width, upright.width);
   }
-  const auto place =
-      format.fit == Fit::kCrop || format.fit == Fit::kInnerCrop ? CropAxis : PlaceAxis;
-  return {.x = place(upright.width, width, format.width, format.fit),
-          .y = place(upright.height, height, format.height, format.fit)};
+  if (format.fit == Fit::kCrop || format.fit == Fit::kInnerCrop) {
+    return {.x = CropAxis(upright.width, width, target.width, format.width),
+            .y = CropAxis(upright.height, height, target.height, format.height)};
+  }
+  return {.x = PlaceAxis(upright.width, width, format.width, format.fit),
+          .y = PlaceAxis(upright.height, height, format.height, format.fit)};
 }
 
 int LargestReduction(Size upright, const FrameFormat& format) {

@@ -51,8 +51,11 @@ class ResizedLines {
     if (slot.line != line) {
       slot.line = line;
       SampleLine(bitmap_, line, positions_, samples_);
-      if (format_.channels == 1) RgbToLuma(samples_);
-      if (format_.bgr) BgrToRgb(samples_);
+      if (format_.channels == 1) {
+        RgbToLuma(samples_);
+      } else if (format_.bgr) {
+        BgrToRgb(samples_);
+      }
       const auto* bytes = reinterpret_cast<const uint8_t*>(samples_.data());
       BlendAcross(bytes, bytes + weights_.size(), weights_.data(), slot.values);
     }

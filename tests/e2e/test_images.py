@@ -3,6 +3,7 @@ yolo-client and yolo-server."""
 
 import io
 import subprocess
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +45,29 @@ KINDS: list[tuple[str, str, dict[str, Any]]] = [
 ]
 
 
-def prepare(data: bytes, size: tuple[int, int], *raw: object) -> Any:
-    """The frame that `data` is stretched to, as rows of RGB."""
-    command = [BIN_DIR.parent / "tests/bin/prepare_image", *map(str, [*size, 0, 3, 1, *raw])]
+# Numbers of image::Fit.
+STRETCH, CROP, INNER_CROP = 0, 3, 4
+
+
+def prepare(
+    data: bytes, size: tuple[int, int], *raw: object, fit: int = STRETCH, channels: str = "3"
+) -> Any:
+    """The frame that `data` gives, as rows of three channels."""
+    words = [*size, fit, channels, 1, *raw]
+    command = [BIN_DIR.parent / "tests/bin/prepare_image", *map(str, words)]
     _, pixels = subprocess.check_output(command, input=data).split(b"\n", 1)
     return np.frombuffer(pixels, np.uint8).reshape(size[1], size[0], 4)[..., :3].astype(int)
+
+
+def as_opencv_crops(image: Any, size: tuple[int, int], fit: int) -> Any:
+    """Resizes all of `image` until it covers the frame, or 8/7 of it, and cuts out the middle."""
+    height, width = image.shape[:2]
+    cover = [round(side * 8 / 7) if fit == INNER_CROP else side for side in size]
+    scale = max(Fraction(cover[0], width), Fraction(cover[1], height))
+    resized = round(width * scale), round(height * scale)
+    left, top = (resized[0] - size[0]) // 2, (resized[1] - size[1]) // 2
+    whole = cv2.resize(image, resized, interpolation=cv2.INTER_LINEAR_EXACT)
+    return whole[top : top + size[1], left : left + size[0]]
 
 
 def as_pillow_sees(path: Path) -> Any:
@@ -136,6 +155,68 @@ def test_reduced_jpeg_is_pillows_draft(sample_image: Path, reduction: int) -> No
     draft = Image.open(sample_image)
     draft.draft("RGB", (draft.width // reduction, draft.height // reduction))
     assert np.array_equal(prepare(sample_image.read_bytes(), draft.size), np.asarray(draft))
+
+
+@pytest.mark.parametrize("fit", [CROP, INNER_CROP])
+def test_cropping_is_opencvs(fit: int) -> None:
+    random = np.random.default_rng(0)
+    slivers = [[1, 5000, 7, 7], [5000, 1, 7, 7], [3, 5000, 28, 14], [1, 1, 224, 224], [9, 5, 1, 1]]
+    for width, height, *size in random.integers(1, 400, (20, 4)).tolist() + slivers:
+        image = random.integers(0, 256, (height, width, 3), np.uint8)
+        frame = prepare(image.tobytes(), (size[0], size[1]), "rgb", width, height, fit=fit)
+        assert np.array_equal(frame, as_opencv_crops(image, (size[0], size[1]), fit))
+
+
+@pytest.mark.parametrize("fit", [CROP, INNER_CROP])
+def test_a_crop_is_cut_from_the_upright_image(tmp_path: Path, fit: int) -> None:
+    # Each of these loses an odd number of pixels along one axis, which a mirror could misplace.
+    for shape in [(50, 77, 3), (77, 50, 3)]:
+        image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+        for orientation in range(1, 9):
+            save_oriented(Image.fromarray(image), orientation, tmp_path / "a.png")
+            frame = prepare((tmp_path / "a.png").read_bytes(), (28, 28), fit=fit)
+            assert np.array_equal(frame, as_opencv_crops(image, (28, 28), fit)), orientation
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+@pytest.mark.parametrize(
+    ("fit", "side", "reduction"),
+    [(CROP, 224, 2), (INNER_CROP, 224, 1), (INNER_CROP, 100, 4), (CROP, 28, 8)],
+)
+def test_a_jpeg_is_reduced_only_as_far_as_its_crop_allows(
+    sample_image: Path, tmp_path: Path, orientation: int, fit: int, side: int, reduction: int
+) -> None:
+    save_oriented(Image.open(sample_image), orientation, tmp_path / "a.jpg")
+    draft = Image.open(tmp_path / "a.jpg")
+    draft.draft("RGB", (draft.width // reduction, draft.height // reduction))
+    expected = as_opencv_crops(np.asarray(ImageOps.exif_transpose(draft)), (side, side), fit)
+    frame = prepare((tmp_path / "a.jpg").read_bytes(), (side, side), fit=fit)
+    assert np.array_equal(frame, expected)
+
+
+@pytest.mark.parametrize("channels", ["3", "bgr", "1"])
+@pytest.mark.parametrize("form", ["rgb", "bgr", "nv12"])
+def test_every_raw_form_is_cropped_into_every_kind_of_frame(form: str, channels: str) -> None:
+    shape = (90, 100) if form == "nv12" else (60, 100, 3)
+    pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    to_rgb = {"bgr": cv2.COLOR_BGR2RGB, "nv12": cv2.COLOR_YUV2RGB_NV12}
+    image = cv2.cvtColor(pixels, to_rgb[form]) if form in to_rgb else pixels
+    if channels == "1":
+        image = np.asarray(Image.fromarray(image).convert("L"))
+    elif channels == "bgr":
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    frame = prepare(pixels.tobytes(), (32, 32), form, 100, 60, fit=INNER_CROP, channels=channels)
+    error = (frame[..., 0] if channels == "1" else frame) - as_opencv_crops(
+        image, (32, 32), INNER_CROP
+    )
+    assert abs(error).max() <= (1 if form == "nv12" else 0)
+
+
+def test_a_bgr_frame_of_every_kind_is_pillows_reversed(every_kind: list[Path]) -> None:
+    for path in every_kind:
+        expected = as_pillow_sees(path)[..., ::-1]
+        frame = prepare(path.read_bytes(), expected.shape[1::-1], channels="bgr")
+        assert np.array_equal(frame, expected), path.name
 
 
 def test_every_kind_is_served_like_its_pixels(

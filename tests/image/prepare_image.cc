@@ -3,8 +3,8 @@
 //
 //     prepare_image WIDTH HEIGHT FIT CHANNELS RUNS [rgb|bgr|nv12 RAW_WIDTH RAW_HEIGHT] < IMAGE
 //
-// FIT is a Fit's number. Writes a line with the shortest run's milliseconds, then the frame's
-// bytes.
+// FIT is a Fit's number, and CHANNELS is 1, 3 or bgr. Writes a line with the shortest run's
+// milliseconds, then the frame's bytes.
 
 #include <algorithm>
 #include <chrono>
@@ -21,8 +21,9 @@ namespace {
 absl::StatusOr<Frame> PrepareAsTold(const std::vector<std::string>& args, std::string_view bytes) {
   const FrameFormat format{.width = std::stoi(args.at(0)),
                            .height = std::stoi(args.at(1)),
-                           .channels = std::stoi(args.at(3)),
-                           .fit = static_cast<Fit>(std::stoi(args.at(2)))};
+                           .channels = args.at(3) == "1" ? 1 : 3,
+                           .fit = static_cast<Fit>(std::stoi(args.at(2))),
+                           .bgr = args.at(3) == "bgr"};
   if (args.size() <= 5) return Prepare(bytes, format);
   const RawFormat raw = args[5] == "rgb"   ? RawFormat::kRgb
                         : args[5] == "bgr" ? RawFormat::kBgr

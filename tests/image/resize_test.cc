@@ -74,6 +74,39 @@ TEST(Resize, GivesLumaToANetworkWithOneChannel) {
               ElementsAre(76, 150, 29, 255));
 }
 
+TEST(Resize, TheOrderOfColoursLeavesLumaAlone) {
+  const Samples red = Paint(1, 1, [](int, int) { return std::vector{255, 0, 0}; });
+  const FrameFormat format{.width = 1, .height = 1, .channels = 1, .bgr = true};
+  EXPECT_EQ(Prepare(red.AsRaw(), format).value().pixels[0], 76);
+}
+
+TEST(Resize, ACropOfASliverShowsItsMiddle) {
+  for (const int length : {5000, 65535}) {
+    const auto shade = [&](int at) {
+      return std::vector(3, std::abs(at - length / 2) < 5 ? 200 : 0);
+    };
+    const Samples tall = Paint(1, length, [&](int, int y) { return shade(y); });
+    const Samples wide = Paint(length, 1, [&](int x, int) { return shade(x); });
+    for (const Fit fit : {Fit::kCrop, Fit::kInnerCrop}) {
+      const FrameFormat format{.width = 224, .height = 224, .fit = fit};
+      EXPECT_THAT(Colors(Prepare(tall.AsRaw(), format).value()), Each(Each(200)));
+      EXPECT_THAT(Colors(Prepare(wide.AsRaw(), format).value()), Each(Each(200)));
+    }
+  }
+}
+
+TEST(Place, AnInnerCropTakes224From256) {
+  const auto [x, y] = Place({640, 480}, {.width = 224, .height = 224, .fit = Fit::kInnerCrop});
+  EXPECT_THAT(x, FieldsAre(640, -58, 341));
+  EXPECT_THAT(y, FieldsAre(480, -16, 256));
+}
+
+TEST(Place, BoundsTheLengthOfACroppedSliver) {
+  const auto [x, y] = Place({1, 65535}, {.width = 224, .height = 224, .fit = Fit::kCrop});
+  EXPECT_THAT(x, FieldsAre(1, 0, 224));
+  EXPECT_THAT(y, FieldsAre(65535, -2'097'040, 4'194'304));
+}
+
 TEST(Place, ReportsThePaddingThatWasApplied) {
   const auto [x, y] = Place({3775, 1571}, {.width = 1280, .height = 1280, .fit = Fit::kLetterbox});
   EXPECT_THAT(x, FieldsAre(3775, 0, 1280));
@@ -95,6 +128,10 @@ TEST(LargestReduction, NeverGoesBelowThePlaceInTheFrame) {
   EXPECT_EQ(LargestReduction({9000, 9000}, format), 8);
   format.fit = Fit::kLetterbox;
   EXPECT_EQ(LargestReduction({1920, 1080}, format), 4);
+  format.fit = Fit::kCrop;
+  EXPECT_EQ(LargestReduction({1920, 832}, format), 2);
+  format.fit = Fit::kInnerCrop;
+  EXPECT_EQ(LargestReduction({1920, 832}, format), 1);
 }
 
 }  // namespace
