@@ -52,6 +52,25 @@ struct Client::Connection {
         return {static_cast<absl::StatusCode>(status.error_code()), message};
     }
   }
+
+  template <typename Request, typename Reply>
+  absl::StatusOr<Reply> CallWithRetries(
+      grpc::Status (v1::Detector::Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
+      const Request& request, std::chrono::milliseconds timeout) {
+    const auto deadline = Clock::now() + timeout;
+    for (RetryPolicy retries;;) {
+      grpc::ClientContext context;
+      context.set_deadline(deadline);
+      Reply reply;
+      const absl::Status status = Explain((stub.*method)(&context, request, &reply), timeout);
+      if (status.ok()) return reply;
+
+      const auto pause = retries.PauseAfter(status.code());
+      if (!pause || Clock::now() + *pause >= deadline) return status;
+      // Requests that were refused together should not come back together.
+      std::this_thread::sleep_for(*pause * absl::Uniform(absl::BitGen(), 0.5, 1.0));
+    }
+  }
 };
 
 Client::Client(const std::string& address)
@@ -60,20 +79,12 @@ Client::Client(const std::string& address)
 
 absl::StatusOr<v1::DetectResponse> Client::Detect(const v1::DetectRequest& request,
                                                   std::chrono::milliseconds timeout) const {
-  const auto deadline = Clock::now() + timeout;
-  for (RetryPolicy retries;;) {
-    grpc::ClientContext context;
-    context.set_deadline(deadline);
-    v1::DetectResponse reply;
-    const absl::Status status =
-        connection_->Explain(connection_->stub.Detect(&context, request, &reply), timeout);
-    if (status.ok()) return reply;
+  return connection_->CallWithRetries(&v1::Detector::Stub::Detect, request, timeout);
+}
 
-    const auto pause = retries.PauseAfter(status.code());
-    if (!pause || Clock::now() + *pause >= deadline) return status;
-    // Requests that were refused together should not come back together.
-    std::this_thread::sleep_for(*pause * absl::Uniform(absl::BitGen(), 0.5, 1.0));
-  }
+absl::StatusOr<v1::ClassifyResponse> Client::Classify(const v1::ClassifyRequest& request,
+                                                      std::chrono::milliseconds timeout) const {
+  return connection_->CallWithRetries(&v1::Detector::Stub::Classify, request, timeout);
 }
 
 absl::StatusOr<v1::GetStatusResponse> Client::GetStatus(std::chrono::milliseconds timeout) const {

@@ -24,6 +24,11 @@ class Client {
       const v1::DetectRequest& request,
       std::chrono::milliseconds timeout = std::chrono::minutes(2)) const;
 
+  // Fails and retries as Detect does.
+  absl::StatusOr<v1::ClassifyResponse> Classify(
+      const v1::ClassifyRequest& request,
+      std::chrono::milliseconds timeout = std::chrono::minutes(2)) const;
+
   // Tries once, which makes it the quick way to learn whether a server is there.
   absl::StatusOr<v1::GetStatusResponse> GetStatus(
       std::chrono::milliseconds timeout = std::chrono::seconds(5)) const;

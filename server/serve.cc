@@ -33,8 +33,9 @@ void LogContents(const ModelStore& store, std::span<const device::DeviceInfo> de
   for (const device::DeviceInfo& info : devices) Log("device ", info.name, ": ", info.description);
   for (const auto& model : store.models()) {
     const model::Network& network = model->network;
-    Log("model ", Quoted(model->name), ": ", network.input.width, "x", network.input.height, ", ",
-        model->precision, ", ", network.labels.size(), " classes, digest ", model->digest);
+    Log("model ", Quoted(model->name), ": ", model->task(), ", ", network.input.width, "x",
+        network.input.height, ", ", model->precision, ", ", network.labels.size(),
+        " classes, digest ", model->digest);
   }
 }
 

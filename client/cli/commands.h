@@ -11,24 +11,34 @@
 
 namespace yolo::client {
 
-struct DetectOptions {
+// Of every command that sends images.
+struct ImageOptions {
   std::vector<std::string> paths;
-  // What is unset or empty is left to the server.
+  std::string format = "table";
+  int jobs = 0;  // 0: enough to keep the server's devices busy.
+  int timeout_s = 120;
+
+  // What is unset or empty, here and below, is left to the server.
   std::string model;
   std::optional<float> threshold;
+  std::vector<std::string> classes;
+};
+
+struct DetectOptions : ImageOptions {
   std::optional<float> iou;
   std::optional<int> max_detections;
-  std::vector<std::string> classes;
 
-  std::string format = "table";
   std::string annotations;
   std::string draw_folder;
   std::string labels_folder;
-  int jobs = 0;  // 0: enough to keep the server's devices busy.
-  int timeout_s = 120;
+};
+
+struct ClassifyOptions : ImageOptions {
+  std::optional<int> top;
 };
 
 absl::Status RunDetect(const std::string& address, const DetectOptions& options);
+absl::Status RunClassify(const std::string& address, const ClassifyOptions& options);
 absl::Status RunStatus(const std::string& address, bool json);
 
 }  // namespace yolo::client

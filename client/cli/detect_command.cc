@@ -1,35 +1,21 @@
-#include <algorithm>
+#include <atomic>
 
 #include "client/cli/commands.h"
-#include "client/cli/in_order.h"
-#include "client/cli/inputs.h"
-#include "client/cli/report.h"
+#include "client/cli/console.h"
+#include "client/cli/image_run.h"
 #include "client/cli/saver.h"
-#include "client/cli/selection.h"
-#include "client/client.h"
+#include "client/formats/text.h"
 #include "system/files.h"
 #include "system/status.h"
 
 namespace yolo::client {
 namespace {
 
-absl::StatusOr<v1::DetectRequest> RequestWithoutImage(const DetectOptions& options,
-                                                      const v1::Model& model) {
-  v1::DetectRequest request;
-  request.set_model(model.name());
-  if (options.threshold) request.set_threshold(*options.threshold);
-  if (options.iou) request.set_iou(*options.iou);
-  if (options.max_detections) request.set_max_detections(*options.max_detections);
-  ASSIGN_OR_RETURN(const std::vector<int> ids, SelectClasses(model, options.classes));
-  request.mutable_class_ids()->Add(ids.begin(), ids.end());
-  return request;
-}
-
-absl::StatusOr<std::unique_ptr<Format>> MakeFormat(const DetectOptions& options,
-                                                   const v1::Model& model,
-                                                   const std::vector<Input>& inputs) {
-  if (options.format == "table") return TableFormat();
-  if (options.format == "jsonl") return JsonLinesFormat();
+absl::StatusOr<std::unique_ptr<DetectFormat>> MakeFormat(const DetectOptions& options,
+                                                         const v1::Model& model,
+                                                         const std::vector<Input>& inputs) {
+  if (options.format == "table") return TableFormat<v1::DetectResponse>();
+  if (options.format == "jsonl") return JsonLinesFormat<v1::DetectResponse>();
   if (options.format == "yolo") {
     // A folder counts as many, so that the output's shape does not depend on what is in it.
     const bool one_file = inputs.size() == 1 && inputs[0].path == options.paths[0];
@@ -56,31 +42,22 @@ absl::StatusOr<std::vector<Saver>> MakeSavers(const DetectOptions& options,
   return savers;
 }
 
-// One batch at work in every lane and one on its way, but not so many as to crowd out others.
-size_t JobsToKeepBusy(const v1::GetStatusResponse& server) {
-  size_t images = 0;
-  for (const v1::Device& device : server.devices()) images += device.lanes() * device.max_batch();
-  return std::clamp<size_t>(2 * images, 4, 32);
-}
-
 }  // namespace
 
 absl::Status RunDetect(const std::string& address, const DetectOptions& options) {
   const Client client(address);
-  ASSIGN_OR_RETURN(const v1::GetStatusResponse server, client.GetStatus());
-  ASSIGN_OR_RETURN(const v1::Model model, SelectModel(server, options.model));
-  ASSIGN_OR_RETURN(const v1::DetectRequest blank, RequestWithoutImage(options, model));
-  const std::vector<Input> inputs = ListInputs(options.paths);
-  ASSIGN_OR_RETURN(std::unique_ptr<Format> format, MakeFormat(options, model, inputs));
-  ASSIGN_OR_RETURN(const std::vector<Saver> savers, MakeSavers(options, inputs));
+  ASSIGN_OR_RETURN(const ImageRun run, ImageRun::Plan(client, options, v1::TASK_DETECT));
+  auto blank = run.BlankRequest<v1::DetectRequest>();
+  if (options.iou) blank.set_iou(*options.iou);
+  if (options.max_detections) blank.set_max_detections(*options.max_detections);
+  ASSIGN_OR_RETURN(const auto format, MakeFormat(options, run.model, run.inputs));
+  ASSIGN_OR_RETURN(const std::vector<Saver> savers, MakeSavers(options, run.inputs));
 
-  const auto detect = [&](size_t index) -> Outcome {
-    absl::StatusOr<std::string> bytes = inputs[index].Read(server.limits().max_request_bytes());
-    if (!bytes.ok()) return {bytes.status()};
-    v1::DetectRequest request = blank;
-    request.set_encoded(*std::move(bytes));
-    Outcome outcome{client.Detect(request, std::chrono::seconds(options.timeout_s))};
+  std::atomic<size_t> crowded = 0;
+  const auto detect = [&](size_t index, const v1::DetectRequest& request) {
+    Outcome<v1::DetectResponse> outcome{client.Detect(request, run.timeout)};
     if (!outcome.reply.ok()) return outcome;
+    if (outcome.reply->top_k_reached()) ++crowded;
     for (const Saver& saver : savers) {
       const absl::Status saved = saver.Save(index, request.encoded(), *outcome.reply);
       outcome.saving.Update(saved);
@@ -90,12 +67,13 @@ absl::Status RunDetect(const std::string& address, const DetectOptions& options)
     }
     return outcome;
   };
-  Report report(std::move(format), inputs.size());
-  return report.Finish(ForEachInOrder(inputs.size(),
-                                      options.jobs > 0 ? options.jobs : JobsToKeepBusy(server),
-                                      detect, [&](size_t index, const Outcome& outcome) {
-                                        return report.Add(inputs[index].path, outcome);
-                                      }));
+  absl::Status status = run.SendAll(blank, *format, detect);
+  if (crowded > 0) {
+    Note(Count(crowded, "image") +
+         " had more candidate boxes than the model considers, so the weakest were left out. A "
+         "higher --threshold avoids that.");
+  }
+  return status;
 }
 
 }  // namespace yolo::client

@@ -1,40 +1,31 @@
 #ifndef YOLO_CLIENT_CLI_REPORT_H_
 #define YOLO_CLIENT_CLI_REPORT_H_
 
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "client/formats/format.h"
+#include "absl/status/status.h"
 
 namespace yolo::client {
 
-// What became of one image.
-struct Outcome {
-  absl::StatusOr<v1::DetectResponse> reply;
-  absl::Status saving;  // Of its picture and labels. Detections are printed regardless.
-  std::vector<std::string> notes;
-};
-
-// Prints outcomes as they come, and keeps count.
+// Prints what became of each image as it comes, and keeps count.
 class Report {
  public:
-  Report(std::unique_ptr<Format> format, size_t images)
-      : format_(std::move(format)), images_(images) {}
+  explicit Report(size_t images) : images_(images) {}
 
-  // Fails only if there is no point in going on: the server or standard output is gone.
-  absl::Status Add(const std::string& image, const Outcome& outcome);
+  // `text` goes to standard output, and `notes` and any `failure` to standard error. Fails only if
+  // standard output is gone.
+  absl::Status Add(const std::string& image, const std::string& text,
+                   const std::vector<std::string>& notes, const absl::Status& failure);
 
-  // Completes the output, also of a run that `stopped` early. OK if every image succeeded.
-  absl::Status Finish(const absl::Status& stopped);
+  // Completes the output with `ending`, also of a run that `stopped` early. OK if every image
+  // succeeded.
+  absl::Status Finish(const std::string& ending, const absl::Status& stopped) const;
 
  private:
-  std::unique_ptr<Format> format_;
   size_t images_;
   size_t done_ = 0;
   size_t failures_ = 0;
-  size_t crowded_ = 0;
 };
 
 }  // namespace yolo::client

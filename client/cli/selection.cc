@@ -34,6 +34,14 @@ absl::StatusOr<v1::Model> SelectModel(const v1::GetStatusResponse& status,
       ". Give --model one of: ", absl::StrJoin(names, ", ")));
 }
 
+absl::Status CheckTask(const v1::Model& model, v1::Task task) {
+  const bool classifies = model.task() == v1::TASK_CLASSIFY;
+  if (classifies == (task == v1::TASK_CLASSIFY)) return absl::OkStatus();
+  return Invalid("model ", model.name(),
+                 classifies ? " is a classifier, and finds no boxes. Use `yolo-client classify`."
+                            : " is a detector, not a classifier. Use `yolo-client detect`.");
+}
+
 absl::StatusOr<std::vector<int>> SelectClasses(const v1::Model& model,
                                                const std::vector<std::string>& words) {
   std::vector<int> ids;

@@ -14,6 +14,9 @@ namespace yolo::client {
 // An empty name means the only model.
 absl::StatusOr<v1::Model> SelectModel(const v1::GetStatusResponse& status, const std::string& name);
 
+// Fails, naming the right command, if `model` is not for `task`.
+absl::Status CheckTask(const v1::Model& model, v1::Task task);
+
 // Class ids. Each word is a label, or else an id, or else several of those with commas between.
 absl::StatusOr<std::vector<int>> SelectClasses(const v1::Model& model,
                                                const std::vector<std::string>& words);

@@ -10,11 +10,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-class Coco final : public Format {
+class Coco final : public DetectFormat {
  public:
   explicit Coco(CocoIds ids) : ids_(std::move(ids)) {}
 
-  absl::StatusOr<std::string> Detected(const std::string& image,
+  absl::StatusOr<std::string> Answered(const std::string& image,
                                        const v1::DetectResponse& reply) override {
     ASSIGN_OR_RETURN(const CocoIds::ImageId id, ids_.Image(image));
     const Json image_id = std::visit([](const auto& value) { return Json(value); }, id);
@@ -47,6 +47,8 @@ class Coco final : public Format {
 
 }  // namespace
 
-std::unique_ptr<Format> CocoFormat(CocoIds ids) { return std::make_unique<Coco>(std::move(ids)); }
+std::unique_ptr<DetectFormat> CocoFormat(CocoIds ids) {
+  return std::make_unique<Coco>(std::move(ids));
+}
 
 }  // namespace yolo::client

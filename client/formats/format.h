@@ -11,26 +11,32 @@
 
 namespace yolo::client {
 
-// Gets Detected or Failed for each image in turn, then End. What they return, joined, is the
+// Gets Answered or Failed for each image in turn, then End. What they return, joined, is the
 // output.
+template <typename Reply>
 class Format {
  public:
   virtual ~Format() = default;
 
   // Fails if the format cannot express this image. The next may still succeed.
-  virtual absl::StatusOr<std::string> Detected(const std::string& image,
-                                               const v1::DetectResponse& reply) = 0;
+  virtual absl::StatusOr<std::string> Answered(const std::string& image, const Reply& reply) = 0;
   virtual std::string Failed(const std::string& /*image*/, const absl::Status& /*why*/) {
     return "";
   }
   virtual std::string End() { return ""; }
 };
 
-std::unique_ptr<Format> TableFormat();
-std::unique_ptr<Format> JsonLinesFormat();
-std::unique_ptr<Format> CocoFormat(CocoIds ids);
+using DetectFormat = Format<v1::DetectResponse>;
+
+// `Reply` is v1::DetectResponse or v1::ClassifyResponse.
+template <typename Reply>
+std::unique_ptr<Format<Reply>> TableFormat();
+template <typename Reply>
+std::unique_ptr<Format<Reply>> JsonLinesFormat();
+
+std::unique_ptr<DetectFormat> CocoFormat(CocoIds ids);
 // With `name_images`, a comment line names each image.
-std::unique_ptr<Format> YoloFormat(bool name_images);
+std::unique_ptr<DetectFormat> YoloFormat(bool name_images);
 
 // "class centre_x centre_y width height" for each detection, in fractions of the image's size.
 std::string YoloLines(const v1::DetectResponse& reply, bool with_scores);

@@ -9,31 +9,38 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json ToJson(const v1::Detection& detection) {
-  const v1::Box& box = detection.box();
-  return {
-      {"label", detection.label()},
-      {"class_id", detection.class_id()},
-      {"score", detection.score()},
-      {"box", {{"x", box.x()}, {"y", box.y()}, {"width", box.width()}, {"height", box.height()}}}};
+template <typename Entry>
+Json ClassToJson(const Entry& entry) {
+  return {{"label", entry.label()}, {"class_id", entry.class_id()}, {"score", entry.score()}};
 }
 
-class JsonLines final : public Format {
+void AddAnswer(const v1::DetectResponse& reply, Json& line) {
+  line["top_k_reached"] = reply.top_k_reached();
+  Json& detections = line["detections"] = Json::array();
+  for (const v1::Detection& detection : reply.detections()) {
+    const v1::Box& box = detection.box();
+    detections.push_back(ClassToJson(detection));
+    detections.back()["box"] = {
+        {"x", box.x()}, {"y", box.y()}, {"width", box.width()}, {"height", box.height()}};
+  }
+}
+
+void AddAnswer(const v1::ClassifyResponse& reply, Json& line) {
+  Json& classes = line["classes"] = Json::array();
+  for (const v1::Classification& entry : reply.classes()) classes.push_back(ClassToJson(entry));
+}
+
+template <typename Reply>
+class JsonLines final : public Format<Reply> {
  public:
-  absl::StatusOr<std::string> Detected(const std::string& image,
-                                       const v1::DetectResponse& reply) override {
-    Json detections = Json::array();
-    for (const v1::Detection& detection : reply.detections()) {
-      detections.push_back(ToJson(detection));
-    }
-    const Json line = {{"image", image},
-                       {"width", reply.image_width()},
-                       {"height", reply.image_height()},
-                       {"model", reply.model()},
-                       {"model_digest", reply.model_digest()},
-                       {"device", reply.device()},
-                       {"top_k_reached", reply.top_k_reached()},
-                       {"detections", std::move(detections)}};
+  absl::StatusOr<std::string> Answered(const std::string& image, const Reply& reply) override {
+    Json line = {{"image", image},
+                 {"width", reply.image_width()},
+                 {"height", reply.image_height()},
+                 {"model", reply.model()},
+                 {"model_digest", reply.model_digest()},
+                 {"device", reply.device()}};
+    AddAnswer(reply, line);
     return JsonLine(line) + "\n";
   }
 
@@ -47,6 +54,12 @@ class JsonLines final : public Format {
 
 }  // namespace
 
-std::unique_ptr<Format> JsonLinesFormat() { return std::make_unique<JsonLines>(); }
+template <typename Reply>
+std::unique_ptr<Format<Reply>> JsonLinesFormat() {
+  return std::make_unique<JsonLines<Reply>>();
+}
+
+template std::unique_ptr<Format<v1::DetectResponse>> JsonLinesFormat();
+template std::unique_ptr<Format<v1::ClassifyResponse>> JsonLinesFormat();
 
 }  // namespace yolo::client

@@ -40,9 +40,10 @@ std::string StatusText(const std::string& address, const v1::GetStatusResponse& 
                           device.busy_lanes(), Count(device.lanes(), "lane"), device.max_batch());
   }
   for (const v1::Model& model : status.models()) {
-    absl::StrAppendFormat(&text, "\nmodel %s: %s, %dx%d\n  digest: %s\n%s", Printable(model.name()),
-                          Printable(model.precision()), model.input_width(), model.input_height(),
-                          Printable(model.digest()), LabelLines(model));
+    absl::StrAppendFormat(
+        &text, "\nmodel %s: %s, %s, %dx%d\n  digest: %s\n%s", Printable(model.name()),
+        model.task() == v1::TASK_CLASSIFY ? "classify" : "detect", Printable(model.precision()),
+        model.input_width(), model.input_height(), Printable(model.digest()), LabelLines(model));
   }
   return text;
 }

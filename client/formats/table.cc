@@ -11,29 +11,50 @@ namespace {
 
 size_t Columns(const std::string& text) { return utf8::distance(text.begin(), text.end()); }
 
-class Table final : public Format {
- public:
-  absl::StatusOr<std::string> Detected(const std::string& image,
-                                       const v1::DetectResponse& reply) override {
-    std::string text = absl::StrFormat(
-        "%s%s: %s (%dx%d, %s on %s)\n", std::exchange(separator_, "\n"), Printable(image),
-        Count(reply.detections_size(), "detection"), reply.image_width(), reply.image_height(),
-        Printable(reply.model()), Printable(reply.device()));
-    if (reply.detections().empty()) return text;
+std::string BoxCells(const v1::Detection& detection) {
+  const v1::Box& box = detection.box();
+  return absl::StrFormat(" %7.1f %7.1f %7.1f %7.1f", box.x(), box.y(), box.width(), box.height());
+}
 
-    size_t width = Columns("label");
-    for (const v1::Detection& detection : reply.detections()) {
-      width = std::max(width, Columns(Printable(detection.label())));
-    }
-    const auto pad = [&](std::string label) { return label.append(width - Columns(label), ' '); };
-    absl::StrAppendFormat(&text, "  %s  score       x       y   width  height\n", pad("label"));
-    for (const v1::Detection& detection : reply.detections()) {
-      const v1::Box& box = detection.box();
-      absl::StrAppendFormat(&text, "  %s  %.3f %7.1f %7.1f %7.1f %7.1f\n",
-                            pad(Printable(detection.label())), detection.score(), box.x(), box.y(),
-                            box.width(), box.height());
-    }
-    return text;
+// A label and a score for each entry, then the columns of `more_heading` and `more_cells(entry)`.
+template <typename Entries, typename MoreCells>
+std::string Rows(const Entries& entries, const char* more_heading, MoreCells more_cells) {
+  if (entries.empty()) return "";
+  size_t width = Columns("label");
+  for (const auto& entry : entries) width = std::max(width, Columns(Printable(entry.label())));
+  const auto pad = [&](std::string label) { return label.append(width - Columns(label), ' '); };
+  std::string text = absl::StrFormat("  %s  score%s\n", pad("label"), more_heading);
+  for (const auto& entry : entries) {
+    absl::StrAppendFormat(&text, "  %s  %.3f%s\n", pad(Printable(entry.label())), entry.score(),
+                          more_cells(entry));
+  }
+  return text;
+}
+
+struct Answer {
+  std::string summary;
+  std::string rows;
+};
+
+Answer Describe(const v1::DetectResponse& reply) {
+  return {Count(reply.detections_size(), "detection"),
+          Rows(reply.detections(), "       x       y   width  height", BoxCells)};
+}
+
+Answer Describe(const v1::ClassifyResponse& reply) {
+  if (reply.classes().empty()) return {"no class reaches the threshold", ""};
+  return {Printable(reply.classes(0).label()),
+          Rows(reply.classes(), "", [](const v1::Classification&) { return ""; })};
+}
+
+template <typename Reply>
+class Table final : public Format<Reply> {
+ public:
+  absl::StatusOr<std::string> Answered(const std::string& image, const Reply& reply) override {
+    const auto [summary, rows] = Describe(reply);
+    return absl::StrFormat("%s%s: %s (%dx%d, %s on %s)\n%s", std::exchange(separator_, "\n"),
+                           Printable(image), summary, reply.image_width(), reply.image_height(),
+                           Printable(reply.model()), Printable(reply.device()), rows);
   }
 
  private:
@@ -42,6 +63,12 @@ class Table final : public Format {
 
 }  // namespace
 
-std::unique_ptr<Format> TableFormat() { return std::make_unique<Table>(); }
+template <typename Reply>
+std::unique_ptr<Format<Reply>> TableFormat() {
+  return std::make_unique<Table<Reply>>();
+}
+
+template std::unique_ptr<Format<v1::DetectResponse>> TableFormat();
+template std::unique_ptr<Format<v1::ClassifyResponse>> TableFormat();
 
 }  // namespace yolo::client

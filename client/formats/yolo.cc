@@ -5,11 +5,11 @@
 namespace yolo::client {
 namespace {
 
-class Yolo final : public Format {
+class Yolo final : public DetectFormat {
  public:
   explicit Yolo(bool name_images) : name_images_(name_images) {}
 
-  absl::StatusOr<std::string> Detected(const std::string& image,
+  absl::StatusOr<std::string> Answered(const std::string& image,
                                        const v1::DetectResponse& reply) override {
     const std::string heading = name_images_ ? "# " + Printable(image) + "\n" : "";
     return heading + YoloLines(reply, /*with_scores=*/true);
@@ -21,7 +21,9 @@ class Yolo final : public Format {
 
 }  // namespace
 
-std::unique_ptr<Format> YoloFormat(bool name_images) { return std::make_unique<Yolo>(name_images); }
+std::unique_ptr<DetectFormat> YoloFormat(bool name_images) {
+  return std::make_unique<Yolo>(name_images);
+}
 
 std::string YoloLines(const v1::DetectResponse& reply, bool with_scores) {
   const double width = reply.image_width();

@@ -60,9 +60,10 @@ void AddInfo(prometheus::Registry& registry, const char* name, const char* help,
 struct Metrics::ModelSeries {
   ModelSeries(prometheus::Registry& registry, const std::string& model) {
     for (const absl::StatusCode code : kCodes) {
-      requests.push_back(AddCounter(registry, "yolo_requests_total",
-                                    "Detect requests that have ended, by gRPC status code.",
-                                    {{"model", model}, {"code", absl::StatusCodeToString(code)}}));
+      requests.push_back(
+          AddCounter(registry, "yolo_requests_total",
+                     "Detect and Classify calls that have ended, by gRPC status code.",
+                     {{"model", model}, {"code", absl::StatusCodeToString(code)}}));
     }
     if (model.empty()) return;
     duration = AddHistogram(registry, "yolo_request_duration_seconds",
@@ -99,7 +100,10 @@ Metrics::Metrics(const ModelStore& store, std::span<const device::DeviceInfo> de
   models_[""] = std::make_unique<ModelSeries>(registry_, "");
   for (const auto& model : store.models()) {
     AddInfo(registry_, "yolo_model_info", "A model that is being served.",
-            {{"model", model->name}, {"digest", model->digest}, {"precision", model->precision}});
+            {{"model", model->name},
+             {"digest", model->digest},
+             {"precision", model->precision},
+             {"task", model->task()}});
     auto& series = models_[model->name] = std::make_unique<ModelSeries>(registry_, model->name);
     for (const auto& device : devices) series->AddDevice(registry_, *model, device.name);
   }

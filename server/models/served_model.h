@@ -15,6 +15,9 @@ namespace yolo::server {
 
 // A model that is ready on every device. Only its Programs hold weights.
 struct ServedModel {
+  // For logs and metrics.
+  const char* task() const { return network.head.classifies() ? "classify" : "detect"; }
+
   std::string name;
   std::string digest;
   std::string precision;

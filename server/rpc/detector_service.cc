@@ -1,6 +1,6 @@
 #include "server/rpc/detector_service.h"
 
-#include "server/rpc/detect_messages.h"
+#include "server/rpc/image_messages.h"
 #include "server/rpc/status_message.h"
 #include "system/status.h"
 #include "yolo/v1/detector.grpc.pb.h"
@@ -15,12 +15,14 @@ Clock::time_point SteadyDeadline(const grpc::CallbackServerContext& context) {
   return Clock::now() + std::min(context.deadline() - system_clock::now(), kAsGoodAsNever);
 }
 
-// One Detect call. Every path ends in Complete, the only place that finishes it. gRPC calls OnDone
-// after that and after any OnCancel, so neither it nor the Scheduler can meet a deleted call.
-class DetectCall final : public grpc::ServerUnaryReactor, private Request {
+// One Detect or Classify call. Every path ends in Complete, the only place that finishes it. gRPC
+// calls OnDone after that and after any OnCancel, so neither it nor the Scheduler can meet a
+// deleted call.
+template <typename Message, typename Response>
+class ImageCall final : public grpc::ServerUnaryReactor, private Request {
  public:
-  DetectCall(const Backend& backend, const grpc::CallbackServerContext& context,
-             grpc::ByteBuffer& wire_request, grpc::ByteBuffer& wire_reply)
+  ImageCall(const Backend& backend, const grpc::CallbackServerContext& context,
+            grpc::ByteBuffer& wire_request, grpc::ByteBuffer& wire_reply)
       : backend_(backend), wire_reply_(wire_reply) {
     received = Clock::now();
     deadline = SteadyDeadline(context);
@@ -41,8 +43,9 @@ class DetectCall final : public grpc::ServerUnaryReactor, private Request {
                        ". Send a smaller image, or raise the server's --max-request-bytes."));
     }
     // This also frees the wire's copy of the image.
-    if (!grpc::SerializationTraits<v1::DetectRequest>::Deserialize(&wire, message_.get()).ok()) {
-      return Invalid("The request is not a yolo.v1.DetectRequest, or has text that is not UTF-8.");
+    if (!grpc::SerializationTraits<Message>::Deserialize(&wire, message_.get()).ok()) {
+      return Invalid("The request is not a ", message_->GetTypeName(),
+                     ", or has text that is not UTF-8.");
     }
     request_id_ = std::move(*message_->mutable_request_id());
     ASSIGN_OR_RETURN(model, backend_.models.Find(message_->model()));
@@ -65,11 +68,11 @@ class DetectCall final : public grpc::ServerUnaryReactor, private Request {
 
   grpc::Status Reply() {
     google::protobuf::Arena arena;
-    auto& reply = *google::protobuf::Arena::CreateMessage<v1::DetectResponse>(&arena);
+    auto& reply = *google::protobuf::Arena::CreateMessage<Response>(&arena);
     WriteReply(*this, reply);
     reply.set_request_id(std::move(request_id_));
     bool owned = false;
-    return grpc::SerializationTraits<v1::DetectResponse>::Serialize(reply, &wire_reply_, &owned);
+    return grpc::SerializationTraits<Response>::Serialize(reply, &wire_reply_, &owned);
   }
 
   void OnCancel() override { backend_.scheduler.Cancel(*this); }
@@ -77,23 +80,29 @@ class DetectCall final : public grpc::ServerUnaryReactor, private Request {
 
   const Backend& backend_;
   grpc::ByteBuffer& wire_reply_;
-  std::unique_ptr<v1::DetectRequest> message_ = std::make_unique<v1::DetectRequest>();
+  std::unique_ptr<Message> message_ = std::make_unique<Message>();
   std::string request_id_;
 };
 
-// Detect takes its request unparsed, to refuse an oversized one without copying it and to own the
-// image, which it can then free early.
+// Detect and Classify take their requests unparsed, to refuse an oversized one without copying it
+// and to own the image, which they can then free early.
 class DetectorService final
     : public v1::Detector::WithRawCallbackMethod_Detect<
-          v1::Detector::WithCallbackMethod_GetStatus<v1::Detector::Service>> {
+          v1::Detector::WithRawCallbackMethod_Classify<
+              v1::Detector::WithCallbackMethod_GetStatus<v1::Detector::Service>>> {
  public:
   explicit DetectorService(const Backend& backend) : backend_(backend) {}
 
   grpc::ServerUnaryReactor* Detect(grpc::CallbackServerContext* context,
                                    const grpc::ByteBuffer* request,
                                    grpc::ByteBuffer* reply) override {
-    // The buffer belongs to this call alone, and gRPC only destroys it.
-    return new DetectCall(backend_, *context, const_cast<grpc::ByteBuffer&>(*request), *reply);
+    return Start<v1::DetectRequest, v1::DetectResponse>(*context, *request, *reply);
+  }
+
+  grpc::ServerUnaryReactor* Classify(grpc::CallbackServerContext* context,
+                                     const grpc::ByteBuffer* request,
+                                     grpc::ByteBuffer* reply) override {
+    return Start<v1::ClassifyRequest, v1::ClassifyResponse>(*context, *request, *reply);
   }
 
   grpc::ServerUnaryReactor* GetStatus(grpc::CallbackServerContext* context,
@@ -106,6 +115,14 @@ class DetectorService final
   }
 
  private:
+  template <typename Message, typename Response>
+  grpc::ServerUnaryReactor* Start(const grpc::CallbackServerContext& context,
+                                  const grpc::ByteBuffer& request, grpc::ByteBuffer& reply) const {
+    // The buffer belongs to this call alone, and gRPC only destroys it.
+    return new ImageCall<Message, Response>(backend_, context,
+                                            const_cast<grpc::ByteBuffer&>(request), reply);
+  }
+
   const Backend backend_;
 };
 

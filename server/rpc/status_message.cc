@@ -15,6 +15,7 @@ void WriteStatus(const Backend& backend, v1::GetStatusResponse& reply) {
     model.set_input_height(network.input.height);
     model.mutable_labels()->Assign(network.labels.begin(), network.labels.end());
     model.set_top_k(network.head.top_k);
+    model.set_task(network.head.classifies() ? v1::TASK_CLASSIFY : v1::TASK_DETECT);
   }
 
   const Scheduler::Snapshot scheduler = backend.scheduler.snapshot();

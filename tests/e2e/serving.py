@@ -66,6 +66,10 @@ class Server:
         """Sends a DetectRequest with these fields."""
         return self.stub.Detect(messages.DetectRequest(**fields), timeout=TIMEOUT_S)
 
+    def classify(self, **fields: Any) -> Any:
+        """Sends a ClassifyRequest with these fields."""
+        return self.stub.Classify(messages.ClassifyRequest(**fields), timeout=TIMEOUT_S)
+
     def status(self) -> Any:
         return self.stub.GetStatus(messages.GetStatusRequest(), timeout=TIMEOUT_S)
 

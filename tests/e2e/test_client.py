@@ -54,6 +54,8 @@ class StandIn:
     def GetStatus(self, request: Any, context: Any) -> Any:
         return messages.GetStatusResponse(models=self.models, limits={"max_request_bytes": 1000})
 
+    Classify = None  # Registering a servicer needs every method's name.
+
     def Detect(self, request: Any, context: Any) -> Any:
         self.requests.append(request)
         self.before_reply(request, context)
@@ -297,5 +299,7 @@ def test_wrong_usage_exits_with_2(dead_address: str, words: str) -> None:
     assert "yolo-client detect --help" in run.stderr
 
 
-def test_help_has_examples(dead_address: str) -> None:
-    assert "Examples:" in client("detect", dead_address, "--help", check=True).stdout
+@pytest.mark.parametrize("command", ["detect", "classify"])
+def test_help_has_examples(dead_address: str, command: str) -> None:
+    text = client(command, dead_address, "--help", check=True).stdout
+    assert f"Examples:\n  yolo-client {command}" in text

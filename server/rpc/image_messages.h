@@ -1,6 +1,6 @@
-// Between Detect's messages and the server's own types.
-#ifndef YOLO_SERVER_RPC_DETECT_MESSAGES_H_
-#define YOLO_SERVER_RPC_DETECT_MESSAGES_H_
+// Between the messages of Detect and Classify and the server's own types.
+#ifndef YOLO_SERVER_RPC_IMAGE_MESSAGES_H_
+#define YOLO_SERVER_RPC_IMAGE_MESSAGES_H_
 
 #include <cstdint>
 
@@ -11,18 +11,23 @@
 
 namespace yolo::server {
 
-// Checks all of `message` but its pixels, and gives its options as integers. A failure is
-// INVALID_ARGUMENT and names the field.
+// Checks that `message` is the call for `model`, and all of it but its pixels, and gives its
+// options as integers. A failure is INVALID_ARGUMENT and names the field.
 absl::StatusOr<hls::Options> ReadOptions(const v1::DetectRequest& message,
+                                         const ServedModel& model);
+absl::StatusOr<hls::Options> ReadOptions(const v1::ClassifyRequest& message,
                                          const ServedModel& model);
 
 // Decodes and resizes the image of a message that ReadOptions has accepted.
 absl::StatusOr<image::Frame> ReadImage(const v1::DetectRequest& message,
                                        const image::FrameFormat& format, int64_t max_pixels);
+absl::StatusOr<image::Frame> ReadImage(const v1::ClassifyRequest& message,
+                                       const image::FrameFormat& format, int64_t max_pixels);
 
 // Fills in all but the request id, from a request that has completed successfully.
 void WriteReply(const Request& request, v1::DetectResponse& reply);
+void WriteReply(const Request& request, v1::ClassifyResponse& reply);
 
 }  // namespace yolo::server
 
-#endif  // YOLO_SERVER_RPC_DETECT_MESSAGES_H_
+#endif  // YOLO_SERVER_RPC_IMAGE_MESSAGES_H_

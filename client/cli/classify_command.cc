@@ -1,0 +1,19 @@
+#include "client/cli/commands.h"
+#include "client/cli/image_run.h"
+#include "system/status.h"
+
+namespace yolo::client {
+
+absl::Status RunClassify(const std::string& address, const ClassifyOptions& options) {
+  using Reply = v1::ClassifyResponse;
+  const Client client(address);
+  ASSIGN_OR_RETURN(const ImageRun run, ImageRun::Plan(client, options, v1::TASK_CLASSIFY));
+  auto blank = run.BlankRequest<v1::ClassifyRequest>();
+  if (options.top) blank.set_top(*options.top);
+  const auto format = options.format == "jsonl" ? JsonLinesFormat<Reply>() : TableFormat<Reply>();
+  return run.SendAll(blank, *format, [&](size_t /*index*/, const v1::ClassifyRequest& request) {
+    return Outcome<Reply>{client.Classify(request, run.timeout)};
+  });
+}
+
+}  // namespace yolo::client
