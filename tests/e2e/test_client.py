@@ -25,7 +25,7 @@ HOSTILE_LABEL = 'a"\x1b[2J\n犬'
 
 
 def client(command: str, address: str, *words: object, **options: Any) -> Run:
-    line = [BIN_DIR / "yolo-client", command, "--server", address, *map(str, words)]
+    line = [str(BIN_DIR / "yolo-client"), command, "--server", address, *map(str, words)]
     options.setdefault("stdout", subprocess.PIPE)
     return subprocess.run(
         line, stderr=subprocess.PIPE, encoding="utf-8", timeout=TIMEOUT_S, **options

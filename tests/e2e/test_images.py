@@ -54,7 +54,7 @@ def prepare(
 ) -> Any:
     """The frame that `data` gives, as rows of three channels."""
     words = [*size, fit, channels, 1, *raw]
-    command = [BIN_DIR.parent / "tests/bin/prepare_image", *map(str, words)]
+    command = [str(BIN_DIR.parent / "tests/bin/prepare_image"), *map(str, words)]
     _, pixels = subprocess.check_output(command, input=data).split(b"\n", 1)
     return np.frombuffer(pixels, np.uint8).reshape(size[1], size[0], 4)[..., :3].astype(int)
 
