@@ -219,7 +219,7 @@ def test_a_folder_serves_each_model_by_name(start_server: Start, tmp_path: Path)
     shutil.copy(DIGITS_MODEL, tmp_path / "narrow.yolo")
     build = [BIN_DIR / "yolo-model", "build", DIGITS_MODEL.with_suffix(".cfg")]
     build += ["--calibration", DIGITS_MODEL.with_name("calibration"), "--precision", "int16"]
-    subprocess.run([*build, "-o", tmp_path / "wide.yolo"], check=True)
+    subprocess.run([*map(str, build), "-o", tmp_path / "wide.yolo"], check=True)
     for ignored in (".hidden.yolo", "notes.txt"):
         (tmp_path / ignored).touch()
     server = start_server(tmp_path)
