@@ -15,8 +15,6 @@ constexpr int kMaxSide = 8192;
 constexpr int kMaxPoolSize = 31;
 constexpr int kMaxUpsampling = 16;
 constexpr size_t kMaxLayersPerGrid = 3;  // Boxes, objectness and classes.
-// Over all layers. It keeps every offset into an engine's memory within 31 bits.
-constexpr int64_t kMaxActivations = int64_t{1} << 29;
 
 std::string Text(const Shape& shape) {
   return absl::StrFormat("%dx%dx%d", shape.width, shape.height, shape.channels);

@@ -16,6 +16,8 @@ constexpr int kMaxConvSize = 7;
 constexpr int kMaxInputs = 16;  // Of one sum or concatenation.
 // It keeps the float weights within the 2 GB that a stored message can hold.
 constexpr int64_t kMaxWeights = int64_t{1} << 28;
+// Over all layers. It keeps every offset into an engine's memory within 31 bits.
+constexpr int64_t kMaxActivations = int64_t{1} << 29;
 
 // For kConv and kMaxPool.
 absl::Status CheckWindow(Op op, const Window& window);

@@ -13,7 +13,6 @@ namespace yolo::model {
 namespace {
 
 constexpr uint64_t kMaxTextBytes = 4 << 20;
-constexpr size_t kMaxQuotedBytes = 60;
 
 }  // namespace
 
@@ -33,9 +32,11 @@ absl::StatusOr<std::vector<std::string>> ReadLines(const std::filesystem::path& 
   return lines;
 }
 
-std::string Quoted(const std::string& text) {
-  return absl::StrCat("\"", absl::Utf8SafeCEscape(text.substr(0, kMaxQuotedBytes)),
-                      text.size() > kMaxQuotedBytes ? "...\"" : "\"");
+std::string Quoted(const std::string& text, size_t max_bytes) {
+  const std::string start = text.substr(0, max_bytes);
+  std::string valid;
+  utf8::replace_invalid(start.begin(), start.end(), std::back_inserter(valid));
+  return absl::StrCat("\"", absl::Utf8SafeCEscape(valid), text.size() > max_bytes ? "...\"" : "\"");
 }
 
 }  // namespace yolo::model

@@ -14,7 +14,7 @@ namespace yolo::model {
 absl::StatusOr<std::vector<std::string>> ReadLines(const std::filesystem::path& path);
 
 // Users' text in quotes, cut short and with control characters escaped, for a message.
-std::string Quoted(const std::string& text);
+std::string Quoted(const std::string& text, size_t max_bytes = 60);
 
 }  // namespace yolo::model
 

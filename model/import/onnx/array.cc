@@ -28,7 +28,10 @@ int64_t Count(std::span<const int64_t> dims) {
   return std::ranges::count(dims, 0) > 0 ? 0 : nonzero;
 }
 
-std::string Text(const Dims& dims) { return dims.empty() ? "a scalar" : absl::StrJoin(dims, "x"); }
+std::string Text(const Dims& dims) {
+  if (dims.size() > kMaxRank) return absl::StrJoin(std::span(dims).first(kMaxRank), "x") + "x...";
+  return dims.empty() ? "a scalar" : absl::StrJoin(dims, "x");
+}
 
 int Axis(int64_t axis, int64_t rank) {
   Require(axis >= -rank && axis < rank, "there is no axis ", axis, " among ", rank);

@@ -15,7 +15,7 @@ using Dims = std::vector<int64_t>;
 
 // The number of elements. Refuses more than any real model has in one tensor.
 int64_t Count(std::span<const int64_t> dims);
-// "1x3x640x640"
+// "1x3x640x640", cut short if it is absurdly long.
 std::string Text(const Dims& dims);
 // Resolves an axis that counts from the end.
 int Axis(int64_t axis, int64_t rank);
@@ -40,7 +40,7 @@ struct Around {
 };
 
 // Of ONNX's element types, the distinctions that change a result.
-enum class Type { kReal, kInteger, kUint8, kInt8 };
+enum class Type { kReal, kInteger, kUint8, kInt8, kBool };
 
 template <typename T>
 struct Array {

@@ -111,6 +111,16 @@ std::vector<View> Lower(const Lowering& call) {
   }
 }
 
+// About how many values a node goes through, for an input that is a constant or a view.
+int64_t ValuesRead(const Node& node, const Numbers* constant, const View* view) {
+  if (node.type == "Shape") return 0;
+  if (view == nullptr) return constant != nullptr ? constant->size() : 0;
+  const Role role = RoleOf(node);
+  const bool follows =
+      view->elements != nullptr || role == Role::kRearrange || role == Role::kProduct;
+  return follows && view->scores == nullptr ? Count(view->dims) : 0;
+}
+
 class Cutter {
  public:
   Cutter(Model model, const Shape& shape, const View& input)
@@ -119,10 +129,11 @@ class Cutter {
         builder_(shape),
         tail_{.output = model.outputs[0]} {
     views_[model.inputs[0].name] = input;
-    from_image_.insert(model.inputs[0].name);
+    origins_[model.inputs[0].name] = model.inputs[0].name;
     // Reading quantised weights back takes up to three steps.
     for (const auto& [name, constant] : constants_) constant_budget_ += 4 * constant.size();
     for (const Node& node : nodes_) {
+      for (const auto& [name, attribute] : node.numbers) constant_budget_ += 4 * attribute.size();
       for (const std::string& name : node.inputs) ++readers_left_[name];
     }
     ++readers_left_[tail_.output];
@@ -135,7 +146,7 @@ class Cutter {
     }
     for (const Node& node : nodes_) {
       Attempt(node, [&] { Visit(node, layers.contains(node.outputs[0])); });
-      if (std::min(constant_budget_, element_budget_) < 0) break;
+      if (std::min({constant_budget_, element_budget_, read_budget_}) < 0) break;
       for (const std::string& name : node.inputs) {
         if (--readers_left_[name] > 0) continue;
         views_.erase(name);
@@ -166,10 +177,27 @@ class Cutter {
     });
   }
 
-  void Visit(const Node& node, bool must_be_layer) {
-    if (node.type != "Shape" && Reads(node, from_image_)) {
-      from_image_.insert(node.outputs.begin(), node.outputs.end());
+  // Records the origins of the node's outputs, and returns how many its inputs have among them.
+  size_t Trace(const Node& node) {
+    std::set<std::string> origins;
+    for (const std::string& name : node.inputs) {
+      if (const std::string* origin = Find(origins_, name)) origins.insert(*origin);
     }
+    if (origins.empty() || node.type == "Shape") return origins.size();
+    const Role role = RoleOf(node);
+    const bool inherits =
+        origins.size() == 1 && (role == Role::kCopy || role == Role::kGate ||
+                                role == Role::kActivation || role == Role::kArithmetic);
+    // The further outputs of those are masks and scales.
+    for (const std::string& name :
+         std::span(node.outputs).first(inherits ? 1 : node.outputs.size())) {
+      if (!name.empty()) origins_[name] = inherits ? *origins.begin() : name;
+    }
+    return origins.size();
+  }
+
+  void Visit(const Node& node, bool must_be_layer) {
+    const size_t origins = Trace(node);
     CheckKnown(node);
     Lowering call{{node, {}}, {}, builder_};
     bool all_known = true;
@@ -177,6 +205,7 @@ class Cutter {
       call.known.push_back(Find(constants_, name));
       call.views.push_back(Find(views_, name));
       all_known &= name.empty() || call.known.back() != nullptr;
+      Spend(ValuesRead(node, call.known.back(), call.views.back()), read_budget_);
     }
     builder_.NameAfter(node.name);
     if (all_known) return Keep(node, Evaluate(call));
@@ -185,7 +214,9 @@ class Cutter {
     }
     if (must_be_layer) {
       // Arithmetic on a shape that could not be worked out is not at fault.
-      if (!Reads(node, from_image_)) throw WrongOperand("its inputs are not known");
+      if (origins == 0) throw WrongOperand("its inputs are not known");
+      // This fault shows even where an earlier one has left the operands unknown.
+      Require(node.type != "Mul" || origins == 1 || !Reads(node, refused_), kOnlyGates);
       return Keep(node, Lower(call));
     }
     if (Reads(node, refused_)) throw WrongOperand();
@@ -235,7 +266,9 @@ class Cutter {
 
   std::map<std::string, Numbers> constants_;
   std::map<std::string, View> views_;
-  std::set<std::string> from_image_;
+  // For each value that comes from the image, the earliest that it is a function of, element by
+  // element.
+  std::map<std::string, std::string> origins_;
   std::set<std::string> in_tail_;
   std::set<std::string> refused_;
   std::map<std::string, int> readers_left_;
@@ -245,6 +278,7 @@ class Cutter {
   std::vector<std::string> problems_;
   int64_t constant_budget_ = kSpareConstantValues;
   int64_t element_budget_ = kMaxFollowedValues;
+  int64_t read_budget_ = kMaxReadValues;
 };
 
 // As in the layers, what was quantised elsewhere is left in float.
@@ -260,18 +294,22 @@ std::vector<Numbers> EvaluateUnrounded(const Call& call) {
 
 }  // namespace
 
-Numbers Tail::Run(absl::FunctionRef<float(Element)> value_of) const {
+Numbers Tail::Run(absl::FunctionRef<float(Element)> value_of) {
   std::map<std::string, Numbers> values = constants;
   int64_t budget = kMaxFollowedValues;
   for (const auto& [name, view] : views) {
     Spend(Count(view.dims), budget);
+    Spend(Count(view.dims), read_budget);
     Numbers& numbers = values[name] = Numbers(view.dims);
     std::ranges::transform(ElementsOf(view).values, numbers.values.begin(), value_of);
   }
   for (const Node& node : nodes) {
     try {
       Call call{node};
-      for (const std::string& name : node.inputs) call.known.push_back(Find(values, name));
+      for (const std::string& name : node.inputs) {
+        call.known.push_back(Find(values, name));
+        Spend(ValuesRead(node, call.known.back(), nullptr), read_budget);
+      }
       std::vector<Numbers> outputs = EvaluateUnrounded(call);
       for (size_t i = 0; i < std::min(outputs.size(), node.outputs.size()); ++i) {
         Spend(outputs[i].size(), budget);

@@ -13,15 +13,20 @@
 
 namespace yolo::model::onnx {
 
+// Bounds the time that a file can take: nodes may read much and make little, or fail only late.
+constexpr int64_t kMaxReadValues = int64_t{1} << 30;
+
 // The nodes between the last layers and a model's first output: its box decoding or its softmax.
 struct Tail {
-  // The output, for the layers' values that `value_of` gives. Throws a Refusal.
-  Numbers Run(absl::FunctionRef<float(Element)> value_of) const;
+  // The output, for the layers' values that `value_of` gives. Throws a Refusal, also once its runs
+  // together have been too much work.
+  Numbers Run(absl::FunctionRef<float(Element)> value_of);
 
   std::map<std::string, View> views;  // What it reads of the layers. All are plain.
   std::map<std::string, Numbers> constants;
   std::vector<Node> nodes;
   std::string output;
+  int64_t read_budget = kMaxReadValues;
 };
 
 struct CutGraph {

@@ -20,18 +20,28 @@ const std::map<std::string, Unary> kUnary = {
     {"Floor", [](float x) { return std::floor(x); }},
     {"Log", [](float x) { return std::log(x); }},
     {"Neg", [](float x) { return -x; }},
+    {"Not", [](float x) { return x == 0 ? 1.0F : 0.0F; }},
     {"Sigmoid", [](float x) { return 1 / (1 + std::exp(-x)); }},
     {"Sqrt", [](float x) { return std::sqrt(x); }}};
 
+// With the sign of `b`, as in Python.
+float Modulo(float a, float b) {
+  const float rest = std::fmod(a, b);
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
 const std::map<std::string, Binary> kBinary = {
     {"Add", [](float a, float b) { return a + b; }},
+    {"And", [](float a, float b) { return a != 0 && b != 0 ? 1.0F : 0.0F; }},
     {"Div", [](float a, float b) { return a / b; }},
     {"Equal", [](float a, float b) { return a == b ? 1.0F : 0.0F; }},
+    {"Greater", [](float a, float b) { return a > b ? 1.0F : 0.0F; }},
     {"Less", [](float a, float b) { return a < b ? 1.0F : 0.0F; }},
-    {"Mod", [](float a, float b) { return std::fmod(std::fmod(a, b) + b, b); }},
+    {"Mod", Modulo},
     {"Mul", [](float a, float b) { return a * b; }},
     {"Pow", [](float a, float b) { return std::pow(a, b); }},
-    {"Sub", [](float a, float b) { return a - b; }}};
+    {"Sub", [](float a, float b) { return a - b; }},
+    {"Xor", [](float a, float b) { return (a != 0) != (b != 0) ? 1.0F : 0.0F; }}};
 
 Numbers Map(Numbers numbers, Unary function) {
   for (float& value : numbers.values) value = function(value);
@@ -47,7 +57,26 @@ Numbers Zip(const Numbers& a, const Numbers& b, Binary function) {
 
 Numbers WithType(Numbers numbers, Type type) {
   numbers.type = type;
-  return type == Type::kReal ? numbers : Map(std::move(numbers), std::truncf);
+  if (type == Type::kReal) return numbers;
+  for (float& value : numbers.values) {
+    value = type == Type::kBool ? (value != 0 ? 1.0F : 0.0F) : std::trunc(value);
+    const float code = type == Type::kInt8 ? value + 128 : value;
+    Require(type == Type::kInteger || (code >= 0 && code <= 255), "a result overflows 8 bits");
+  }
+  return numbers;
+}
+
+Numbers Combine(const Call& call) {
+  const Numbers& a = call.Known(0);
+  const Numbers& b = call.Known(1);
+  const bool truncates = call.node.Integer("fmod", 0) != 0;
+  Numbers out = Zip(a, b, truncates ? Binary{std::fmod} : kBinary.at(call.node.type));
+  const auto exact = [](const Numbers& numbers) {
+    return std::ranges::all_of(numbers.values, [](float x) { return std::abs(x) < 0x1p24F; });
+  };
+  Require(a.type == Type::kReal || (exact(a) && exact(b) && exact(out)),
+          "it divides by zero, or its integers exceed 24 bits");
+  return WithType(std::move(out), a.type);
 }
 
 // A scale or zero point, as an operand for `x`: one number, or one for each place along an axis.
@@ -130,12 +159,16 @@ std::vector<Numbers> Largest(const Numbers& in, int axis, int64_t count) {
   return out;
 }
 
-Numbers ReduceMax(const Call& call) {
+// ReduceMax and ArgMax.
+Numbers Maximum(const Call& call) {
   const Numbers& in = call.Known(0);
-  const Dims axes = call.List("axes", 1).value_or(Dims{});
+  const bool places = call.node.type == "ArgMax";
+  const Dims axes =
+      places ? Dims{call.node.Integer("axis", 0)} : call.List("axes", 1).value_or(Dims{});
+  Require(call.node.Integer("select_last_index", 0) == 0, "ties must go to the first");
   Require(axes.size() == 1, "it is supported along one axis only");
   const int axis = Axis(axes[0], in.rank());
-  Numbers out = Largest(in, axis, 1)[0];
+  Numbers out = Largest(in, axis, 1)[places ? 1 : 0];
   if (call.node.Integer("keepdims", 1) == 0) out.dims.erase(out.dims.begin() + axis);
   return out;
 }
@@ -192,10 +225,7 @@ Numbers EvaluateOne(const Call& call) {
   }
   const Numbers& x = call.Known(0);
   if (kUnary.contains(type)) return Map(x, kUnary.at(type));
-  if (kBinary.contains(type)) {
-    const Binary function = node.Integer("fmod", 0) != 0 ? Binary{std::fmod} : kBinary.at(type);
-    return WithType(Zip(x, call.Known(1), function), x.type);
-  }
+  if (kBinary.contains(type)) return Combine(call);
   if (type == "Cast") return WithType(x, TypeOf(static_cast<int>(node.Integer("to"))));
   if (type == "CastLike") return WithType(x, call.Known(1).type);
   if (type == "ConstantOfShape") {
@@ -206,10 +236,11 @@ Numbers EvaluateOne(const Call& call) {
   }
   if (type == "Conv" || type == "ConvInteger") return SumOverChannels(call);
   if (type == "DequantizeLinear") return Dequantize(call);
+  if (type == "Dropout") RequireInference(call);
   if (type == "Identity" || type == "Dropout") return x;
   if (type == "QuantizeLinear") return Quantize(call);
   if (type == "Range") return Range(call);
-  if (type == "ReduceMax") return ReduceMax(call);
+  if (type == "ReduceMax" || type == "ArgMax") return Maximum(call);
   if (type == "Shape") return ShapeOf(node, x.dims);
   if (type == "Softmax" || type == "LogSoftmax") return Softmax(call);
   if (type == "Where") return Where(call);
@@ -237,6 +268,11 @@ std::vector<Numbers> Evaluate(const Call& call) {
   std::vector<Numbers> outputs;
   outputs.push_back(EvaluateOne(call));
   return outputs;
+}
+
+void RequireInference(const Call& dropout) {
+  Require(dropout.Optional(2) == nullptr || OnlyValue(dropout.Known(2)) == 0,
+          "it is in training mode");
 }
 
 Numbers ShapeOf(const Node& node, const Dims& dims) {

@@ -11,6 +11,9 @@ namespace yolo::model::onnx {
 // constants, and shows what a model's own box decoding does.
 std::vector<Numbers> Evaluate(const Call& call);
 
+// Refuses a Dropout that drops.
+void RequireInference(const Call& dropout);
+
 // What Shape gives for an input of `dims`.
 Numbers ShapeOf(const Node& node, const Dims& dims);
 

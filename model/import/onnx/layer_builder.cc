@@ -1,6 +1,7 @@
 #include "model/import/onnx/layer_builder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "model/shapes.h"
@@ -30,12 +31,16 @@ int LayerBuilder::Append(Layer layer, FloatLayer parameters) {
   Require(out.ok(), out.status().message());
   layer.shape = *out;
   for (int i = 0; !layer.weighted() && i < std::ssize(layers); ++i) {
+    if (layer.inputs != layers[i].inputs) continue;
     layer.name = layers[i].name;
     if (layer == layers[i]) return i;
   }
   weights_ += std::ssize(parameters.weights);
   Require(weights_ <= kMaxWeights && std::ssize(layers) < kMaxUnfusedLayers,
           "with it the network has too many layers or weights");
+  activations_ += layer.shape.size();
+  Require(activations_ <= 4 * kMaxActivations,
+          "with it the layers hold too many values per image. Use a smaller input size.");
   const auto finite = [](float value) { return std::isfinite(value); };
   Require(std::ranges::all_of(parameters.weights, finite) &&
               std::ranges::all_of(parameters.biases, finite),
@@ -78,8 +83,11 @@ View LayerBuilder::Scaled(const View& view, Activation activation, float slope) 
   };
   if (view.elements == nullptr) return {.dims = view.dims, .layer = scaled(view.layer)};
   Array<Element> array = ElementsOf(view);
+  int from = -1;
+  int to = -1;
   for (Element& element : array.values) {
-    element = ElementOf(scaled(LayerOf(element)), IndexOf(element));
+    if (std::exchange(from, LayerOf(element)) != LayerOf(element)) to = scaled(from);
+    element = ElementOf(to, IndexOf(element));
   }
   return WithElements({}, std::move(array));
 }
@@ -102,6 +110,7 @@ std::vector<Pick> LayerBuilder::Picks(const View& view) const {
   if (dims.size() == 2) dims.resize(4, 1);
   Require(dims.size() == 4 && dims[0] == 1 && Count(dims) > 0, "its input is ", Text(view.dims),
           ", but must be one image's channels, rows and columns");
+  Require(dims[1] <= kMaxChannels, "its input has over ", kMaxChannels, " channels");
   const int height = static_cast<int>(dims[2]);
   const int width = static_cast<int>(dims[3]);
   const auto element = [&](int64_t at) {
@@ -116,8 +125,13 @@ std::vector<Pick> LayerBuilder::Picks(const View& view) const {
     const int left = IndexOf(first) % from.width;
     bool fits = step <= 2 && from.width == step * width && from.height == step * height &&
                 top < step && left < step;
-    for (int y = 0; fits && y < height; ++y) {
-      for (int x = 0; x < width; ++x) fits &= element(at++) == first + (y * from.width + x) * step;
+    if (view.elements == nullptr && step == 1) {
+      at += from.pixels();
+    } else {
+      for (int y = 0; fits && y < height; ++y) {
+        for (int x = 0; x < width; ++x)
+          fits &= element(at++) == first + (y * from.width + x) * step;
+      }
     }
     Require(fits, "the nodes before it move pixels in a way that is not supported");
     picks.push_back({LayerOf(first), IndexOf(first) / from.pixels(), step, 2 * top + left});

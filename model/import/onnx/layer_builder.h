@@ -55,6 +55,7 @@ class LayerBuilder {
   // What Scaled has made of a layer, so that one value is never two layers.
   std::map<std::tuple<int, float, float, Activation, float>, int> scaled_;
   int64_t weights_ = 0;
+  int64_t activations_ = 0;
 };
 
 }  // namespace yolo::model::onnx

@@ -25,6 +25,9 @@ struct Lowering : Call {
   LayerBuilder& builder;
 };
 
+inline constexpr char kOnlyGates[] =
+    "a product of two tensors is supported only as SiLU, Mish or HardSwish";
+
 // One for each Role.
 View LowerCopy(const Lowering& call);
 View LowerArithmetic(const Lowering& call);

@@ -1,6 +1,7 @@
 // Operators that treat each element alone.
 #include <cmath>
 
+#include "model/import/onnx/evaluate.h"
 #include "model/import/onnx/lower.h"
 #include "model/import/onnx/read_tensor.h"
 
@@ -13,13 +14,31 @@ View Affine(View view, double gain, double offset) {
   return view;
 }
 
+// Whether some of the view's values are a weighted layer's sums, without an activation.
+bool HoldsSums(const View& view, const std::vector<Layer>& layers) {
+  std::vector<bool> drawn_on(layers.size());
+  if (view.elements == nullptr) {
+    drawn_on[view.layer] = true;
+  } else {
+    for (const Element element : *view.elements) drawn_on[LayerOf(element)] = true;
+  }
+  for (size_t i = layers.size(); i-- > 0;) {
+    if (!drawn_on[i]) continue;
+    if (!layers[i].weighted()) {
+      for (const int input : layers[i].inputs) drawn_on[input] = true;
+    } else if (layers[i].activation == Activation::kLinear) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // A quantiser whose lowest code is zero also stands for the ReLU or ReLU6 that its maker removed.
 View WithImpliedActivation(const Lowering& call, double scale, double zero_point) {
   const View& view = call.Data(0);
   const bool is_signed = call.Optional(2) != nullptr && call.Known(2).type == Type::kInt8;
-  const Layer& source = call.builder.graph().network.layers[view.layer];
-  if (zero_point != (is_signed ? -128 : 0) || !view.plain() || view.elements != nullptr ||
-      !source.weighted() || source.activation != Activation::kLinear) {
+  if (zero_point != (is_signed ? -128 : 0) || view.gate != Gate::kNone || view.scores != nullptr ||
+      (view.unscaled() && !HoldsSums(view, call.builder.graph().network.layers))) {
     return view;
   }
   const bool capped = std::abs(255 * scale - 6) < 1e-4;
@@ -64,6 +83,8 @@ View WithConstant(const Lowering& call) {
   const View& view = call.Data(constant_first ? 1 : 0);
   const Numbers& constant = call.Known(constant_first ? 0 : 1);
   Require(type != "Div" || !constant_first, "only a constant can be a divisor");
+  Require(constant.type == Type::kReal || (constant.type == Type::kInteger && type != "Div"),
+          "its integers would wrap or be rounded. Cast the image to float first.");
   const auto gain_and_offset = [&](double value) -> std::pair<double, double> {
     if (type == "Mul" || type == "Div") return {type == "Mul" ? value : 1 / value, 0};
     if (type == "Add") return {1, value};
@@ -88,8 +109,6 @@ View Gated(LayerBuilder& builder, View x, View gate) {
   const std::map<Gate, Activation> activations = {{Gate::kSigmoid, Activation::kSilu},
                                                   {Gate::kHardSigmoid, Activation::kHardSwish},
                                                   {Gate::kTanhOfSoftplus, Activation::kMish}};
-  constexpr char kOnlyGates[] =
-      "a product of two tensors is supported only as SiLU, Mish or HardSwish";
   Require(activations.contains(gate.gate) && gate.unscaled() && x.dims == gate.dims, kOnlyGates);
   x = builder.Activated(x);
   Require(x.elements == nullptr && gate.elements == nullptr
@@ -118,7 +137,7 @@ View LowerCopy(const Lowering& call) {
     Require(TypeOf(static_cast<int>(call.node.Integer("to"))) == Type::kReal,
             "values of the image can be cast only to a float type");
   } else if (type == "Dropout") {
-    Require(call.Optional(2) == nullptr || OnlyValue(call.Known(2)) == 0, "it is in training mode");
+    RequireInference(call);
   }
   if (type != "QuantizeLinear" && type != "DequantizeLinear") return call.Data(0);
   const double scale = OnlyValue(call.Known(1));

@@ -1,5 +1,5 @@
 // Products of matrices: dense layers and attention.
-#include <algorithm>
+#include <map>
 #include <utility>
 
 #include "model/import/onnx/evaluate.h"
@@ -10,6 +10,30 @@ namespace {
 
 constexpr char kOnlyAttention[] = "a product of two tensors is supported only within attention";
 const Dims kSwapLastAxes = {0, 1, 3, 2};
+
+// The same values as elements of one layer, which joins the layers that they are drawn from.
+Array<Element> InOneLayer(LayerBuilder& builder, Array<Element> elements) {
+  std::map<int, int64_t> starts;
+  for (const Element element : elements.values) starts[LayerOf(element)];
+  if (starts.size() == 1) return elements;
+  const Shape map = builder.shape(starts.begin()->first);
+  Array<Element> joined;
+  for (auto& [layer, start] : starts) {
+    const Shape& part = builder.shape(layer);
+    Require(part.height == map.height && part.width == map.width,
+            "its input joins maps of different sizes");
+    start = joined.size();
+    Count(Dims{start + part.size()});
+    const Array<Element> all = ElementsOf(builder.Whole(layer));
+    joined.values.insert(joined.values.end(), all.values.begin(), all.values.end());
+  }
+  joined.dims = {1, joined.size() / map.pixels(), map.height, map.width};
+  const int layer = builder.LayerFor(WithElements({}, std::move(joined)));
+  for (Element& element : elements.values) {
+    element = ElementOf(layer, starts[LayerOf(element)] + IndexOf(element));
+  }
+  return elements;
+}
 
 View Dense(const Lowering& call) {
   const Node& node = call.node;
@@ -24,12 +48,10 @@ View Dense(const Lowering& call) {
   Numbers biases = Expanded(given != nullptr ? *given : Scalar(0), {1, outputs});
   for (float& bias : biases.values) bias *= node.Real("beta", 1);
 
-  View view = builder.Activated(CentredData(call));
+  const View view = builder.Activated(CentredData(call));
   Require(view.dims == Dims{1, terms} && biases.size() == outputs, "its input is ", Text(view.dims),
           ", but must be 1x", terms);
-  Array<Element> elements = ElementsOf(view);
-  const auto [least, most] = std::ranges::minmax(elements.values);
-  if (LayerOf(least) != LayerOf(most)) elements = ElementsOf(builder.Whole(builder.LayerFor(view)));
+  const Array<Element> elements = InOneLayer(builder, ElementsOf(view));
 
   // Whatever order the input was flattened in, the weights are put in ours.
   const int input = LayerOf(elements.values[0]);

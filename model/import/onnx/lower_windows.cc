@@ -17,7 +17,7 @@ Window ReadWindow(const Node& node, const Dims& kernel, Op op) {
   Require(strides.size() == 2 && strides[0] == strides[1], "its strides must be equal");
   Require(node.Integers("dilations", {1, 1}) == Dims{1, 1}, "dilation is not supported");
   const auto narrow = [](int64_t value) {
-    return static_cast<int>(std::min<int64_t>(value, 9999));
+    return static_cast<int>(std::clamp<int64_t>(value, -1, 9999));
   };
   const Window window{narrow(kernel[0]), narrow(strides[0])};
   const absl::Status status = CheckWindow(op, window);
@@ -110,6 +110,17 @@ View Depthwise(LayerBuilder& builder, int input, const Window& window, FloatLaye
                                       std::move(parameters)));
 }
 
+// An adaptive average, as exporters write it for a map of any size and shape.
+bool AveragesAll(const Lowering& call) {
+  const Node& node = call.node;
+  if (node.type != "AveragePool" || !call.IsData(0) || call.Data(0).dims.size() != 4) return false;
+  const Dims& dims = call.Data(0).dims;
+  return node.Integers("kernel_shape", {}) == Dims{dims[2], dims[3]} &&
+         node.Integers("pads", Dims(4)) == Dims(4) &&
+         node.Integers("dilations", {1, 1}) == Dims{1, 1} &&
+         !node.Word("auto_pad", "").starts_with("SAME");
+}
+
 View Pool(const Lowering& call) {
   const Node& node = call.node;
   LayerBuilder& builder = call.builder;
@@ -121,7 +132,6 @@ View Pool(const Lowering& call) {
     return builder.Whole(builder.Append({.op = Op::kMaxPool, .inputs = {input}, .window = window}));
   }
   const Shape in = builder.shape(input);
-  if (Covers(window, in)) return builder.Whole(builder.AppendAverage(input));
   Require(window == unpadded ||
               (node.Integer("count_include_pad", 0) != 0 && node.Integer("ceil_mode", 0) == 0),
           "an average must count its padding (count_include_pad=1, ceil_mode=0)");
@@ -167,7 +177,7 @@ View Resize(const Lowering& call) {
   std::vector<float> scales;
   if (node.Has("scales")) {
     scales = node.numbers.at("scales").values;
-  } else if (const Numbers* sizes = call.Optional(3)) {
+  } else if (const Numbers* sizes = call.Optional(3); sizes != nullptr && sizes->size() > 0) {
     scales = sizes->values;
     for (size_t i = 0; i < std::min(scales.size(), view.dims.size()); ++i) {
       scales[i] /= static_cast<float>(view.dims[i]);
@@ -213,7 +223,7 @@ View LowerConvolution(const Lowering& call) {
   const View view = builder.Activated(CentredData(call));
   const int64_t groups = node.Integer("group", 1);
   Layer layer{.op = Op::kConv, .shape = {channels}, .window = Padded(node, window, view)};
-  Require(groups <= channels && weights.dims[1] * groups == view.dims[1] &&
+  Require(groups >= 1 && groups <= channels && weights.dims[1] * groups == view.dims[1] &&
               std::ssize(parameters.biases) == channels,
           "weights of ", Text(weights.dims), " do not fit its input of ", Text(view.dims));
   layer.groups = static_cast<int>(groups);
@@ -229,6 +239,7 @@ View LowerConvolution(const Lowering& call) {
 
 View LowerResample(const Lowering& call) {
   const std::string& type = call.node.type;
+  if (AveragesAll(call)) return Mean(call);
   if (type == "MaxPool" || type == "AveragePool") return Pool(call);
   if (type == "Resize" || type == "Upsample") return Resize(call);
   return type == "Pad" ? Pad(call) : Mean(call);

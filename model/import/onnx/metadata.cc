@@ -3,6 +3,7 @@
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 
 #include "absl/strings/ascii.h"
@@ -14,6 +15,30 @@
 namespace yolo::model::onnx {
 namespace {
 
+// JSON writes a character beyond U+FFFF as two escapes, which CUnescape refuses.
+std::string WithSurrogatesJoined(absl::string_view rest) {
+  const auto unit = [&](size_t at) {
+    uint32_t value = 0;
+    if (at + 6 <= rest.size() && rest.substr(at, 2) == "\\u") {
+      std::from_chars(&rest[at + 2], rest.data() + at + 6, value, 16);
+    }
+    return value;
+  };
+  std::string joined;
+  while (!rest.empty()) {
+    size_t taken = rest[0] == '\\' && rest.size() > 1 ? 2 : 1;
+    if (unit(0) >> 10 == 0xD800 >> 10 && unit(6) >> 10 == 0xDC00 >> 10) {
+      utf8::append(0x10000 + ((unit(0) & 1023) << 10) + (unit(6) & 1023),
+                   std::back_inserter(joined));
+      taken = 12;
+    } else {
+      joined.append(rest.data(), taken);
+    }
+    rest.remove_prefix(taken);
+  }
+  return joined;
+}
+
 // Takes a quoted string or a number, and the blank space around it, off the front of `rest`.
 std::optional<std::string> TakeItem(absl::string_view& rest) {
   rest = absl::StripLeadingAsciiWhitespace(rest);
@@ -24,7 +49,8 @@ std::optional<std::string> TakeItem(absl::string_view& rest) {
   if (end == 0 || (quoted && end >= rest.size())) return std::nullopt;
   // Python's \xNN is a character, where C's is a byte.
   const std::string escaped = absl::StrReplaceAll(
-      quoted ? rest.substr(1, end - 1) : rest.substr(0, end), {{"\\\\", "\\\\"}, {"\\x", "\\u00"}});
+      WithSurrogatesJoined(quoted ? rest.substr(1, end - 1) : rest.substr(0, end)),
+      {{"\\\\", "\\\\"}, {"\\x", "\\u00"}, {"\\/", "/"}});
   rest = absl::StripLeadingAsciiWhitespace(rest.substr(end + (quoted ? 1 : 0)));
   std::string text;
   if (!absl::CUnescape(escaped, &text) || !utf8::is_valid(text.begin(), text.end()))
@@ -34,7 +60,8 @@ std::optional<std::string> TakeItem(absl::string_view& rest) {
 
 absl::string_view WithoutBrackets(absl::string_view literal) {
   literal = absl::StripAsciiWhitespace(literal);
-  return literal.size() < 2 ? "" : literal.substr(1, literal.size() - 2);
+  return literal.size() < 2 ? ""
+                            : absl::StripAsciiWhitespace(literal.substr(1, literal.size() - 2));
 }
 
 }  // namespace

@@ -5,9 +5,15 @@
 namespace yolo::model::onnx {
 
 std::string Node::Title() const {
+  constexpr size_t kMaxNameBytes = 200;  // Exporters' names are paths, which differ at the end.
   const std::string quoted_type = Quoted(type);
-  return absl::StrCat("node ", Quoted(name), " (", quoted_type.substr(1, quoted_type.size() - 2),
-                      ")");
+  return absl::StrCat("node ", Quoted(name, kMaxNameBytes), " (",
+                      quoted_type.substr(1, quoted_type.size() - 2), ")");
+}
+
+bool Node::Has(const std::string& attribute) const {
+  Require(!words.contains(attribute), "the attribute ", attribute, " must be numeric");
+  return numbers.contains(attribute);
 }
 
 int64_t Node::Integer(const std::string& attribute, std::optional<int64_t> fallback) const {
@@ -24,6 +30,7 @@ float Node::Real(const std::string& attribute, float fallback) const {
 }
 
 std::string Node::Word(const std::string& attribute, const std::string& fallback) const {
+  Require(!numbers.contains(attribute), "the attribute ", attribute, " must be text");
   return words.contains(attribute) ? words.at(attribute) : fallback;
 }
 

@@ -15,7 +15,8 @@ struct Node {
   // 'node "NAME" (TYPE)', safe to print.
   std::string Title() const;
 
-  bool Has(const std::string& attribute) const { return numbers.contains(attribute); }
+  // Whether it has that attribute, which must then be numeric.
+  bool Has(const std::string& attribute) const;
   int64_t Integer(const std::string& attribute, std::optional<int64_t> fallback = {}) const;
   Dims Integers(const std::string& attribute, const Dims& fallback) const;
   float Real(const std::string& attribute, float fallback) const;

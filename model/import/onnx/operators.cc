@@ -18,6 +18,8 @@ constexpr char kConvAttributes[] = "auto_pad dilations group kernel_shape pads s
 using enum Role;
 const std::map<std::string, Operator> kOperators = {
     {"Add", {kArithmetic}},
+    {"And", {kDecoding}},
+    {"ArgMax", {kDecoding, "axis keepdims select_last_index"}},
     {"AveragePool",
      {kResample, "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides"}},
     {"BatchNormalization", {kArithmetic, "epsilon momentum spatial training_mode"}},
@@ -42,6 +44,7 @@ const std::map<std::string, Operator> kOperators = {
     {"GatherElements", {kRearrange, "axis"}},
     {"Gemm", {kProduct, "alpha beta transA transB"}},
     {"GlobalAveragePool", {kResample}},
+    {"Greater", {kDecoding}},
     {"HardSigmoid", {kGate, "alpha beta"}},
     {"HardSwish", {kActivation}},
     {"Identity", {kCopy}},
@@ -57,6 +60,7 @@ const std::map<std::string, Operator> kOperators = {
     {"Mod", {kDecoding, "fmod"}},
     {"Mul", {kArithmetic}},
     {"Neg", {kDecoding}},
+    {"Not", {kDecoding}},
     {"Pad", {kResample, "mode pads value"}},
     {"Pow", {kDecoding}},
     {"QuantizeLinear", {kCopy, "axis saturate"}},
@@ -86,6 +90,7 @@ const std::map<std::string, Operator> kOperators = {
     {"Unsqueeze", {kReshape, "axes"}},
     {"Upsample", {kResample, "mode scales"}},
     {"Where", {kDecoding}},
+    {"Xor", {kDecoding}},
 };
 
 }  // namespace

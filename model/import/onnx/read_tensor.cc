@@ -108,10 +108,14 @@ Type TypeOf(int onnx_type) {
       return Type::kInt8;
     case TensorProto::INT32:
     case TensorProto::INT64:
-    case TensorProto::BOOL:
       return Type::kInteger;
+    case TensorProto::BOOL:
+      return Type::kBool;
     default:
-      throw Refusal("element type ", onnx_type, " is not supported. Export in float32 or float16.");
+      throw Refusal("element type ",
+                    TensorProto::DataType_IsValid(onnx_type) ? TensorProto::DataType_Name(onnx_type)
+                                                             : absl::StrCat(onnx_type),
+                    " is not supported. Export in float32 or float16.");
   }
 }
 

@@ -23,6 +23,8 @@ constexpr float kThreshold = 0.3F;
 constexpr float kScoreTolerance = 0.002F;
 // In cells. Files that were quantised elsewhere have rounded even the weights of their decoding.
 constexpr float kBoxTolerance = 0.13F;
+// Of the frame's longer side, in addition, where the grid and the strides are in 8 bits too.
+constexpr float kRoundedGridTolerance = 0.02F;
 constexpr int kMaxGuesses = 64;
 
 struct Object {
@@ -75,6 +77,7 @@ std::vector<Reals> Plant(const Network& network, std::vector<Planted>& planted) 
 
 // What the tail's output lists, best first, if it is laid out as that family's is.
 std::vector<Object> ReadObjects(const Numbers& output, HeadKind kind, int classes) {
+  if (output.rank() != 3) return {};
   const Numbers rows = kind == HeadKind::kYolov8 ? Transposed(output, {0, 2, 1}) : output;
   const int first_class = hls::HasObjectness(kind) ? 5 : 4;
   if (rows.dims[2] != (kind == HeadKind::kYolov10 ? 6 : first_class + classes)) return {};
@@ -82,11 +85,11 @@ std::vector<Object> ReadObjects(const Numbers& output, HeadKind kind, int classe
   for (int64_t at = 0; at < rows.size(); at += rows.dims[2]) {
     const float* row = &rows.values[at];
     if (kind == HeadKind::kYolov10) {
-      if (!(row[4] > kThreshold && row[5] >= 0 && row[5] < hls::kMaxClasses)) continue;
+      if (!(row[4] > kThreshold && std::abs(row[5]) < hls::kMaxClasses)) continue;
       objects.push_back(
           {{(row[0] + row[2]) / 2, (row[1] + row[3]) / 2, row[2] - row[0], row[3] - row[1]},
            row[4],
-           static_cast<int>(row[5])});
+           static_cast<int>(std::lround(row[5]))});
       continue;
     }
     for (int c = 0; c < classes; ++c) {
@@ -119,7 +122,7 @@ std::vector<Object> FindObjects(const Network& network, const std::vector<Reals>
   return objects;
 }
 
-Numbers RunTail(const Tail& tail, const std::vector<Reals>& outputs) {
+Numbers RunTail(Tail& tail, const std::vector<Reals>& outputs) {
   return tail.Run(
       [&](Element element) { return outputs[LayerOf(element)].values[IndexOf(element)]; });
 }
@@ -129,7 +132,7 @@ bool Near(const std::array<float, 4>& a, const std::array<float, 4>& b, float to
 }
 
 // Also fills in the anchors.
-bool DetectsAlike(const Tail& tail, Network& network) {
+bool DetectsAlike(Tail& tail, Network& network) {
   std::vector<Planted> planted;
   const std::vector<Reals> outputs = Plant(network, planted);
   const HeadKind kind = network.head.kind;
@@ -147,14 +150,18 @@ bool DetectsAlike(const Tail& tail, Network& network) {
 
   const std::vector<Object> ours = FindObjects(network, outputs, kThreshold);
   if (ours.size() != planted.size()) return false;
+  const bool rounded = std::ranges::count(tail.nodes, "QuantizeLinear", &Node::type) > 0;
+  const int longer_side = std::max(network.input.width, network.input.height);
+  const float slack = rounded ? kRoundedGridTolerance * static_cast<float>(longer_side) : 0;
   for (size_t i = 0; i < planted.size(); ++i) {
     const Shape& map = network.layers[network.head.outputs[planted[i].grid].layers[0]].shape;
     const float stride = static_cast<float>(network.input.width) / static_cast<float>(map.width);
     // YOLOX's exporter leaves boxes undecoded unless it is told otherwise.
-    const bool undecoded = kind == HeadKind::kYolox && theirs[i].box == planted[i].box_logits;
+    const bool undecoded =
+        kind == HeadKind::kYolox && Near(theirs[i].box, planted[i].box_logits, 1e-3F);
     if (theirs[i].class_id != ours[i].class_id ||
         std::abs(theirs[i].score - ours[i].score) > kScoreTolerance ||
-        !(undecoded || Near(theirs[i].box, ours[i].box, kBoxTolerance * stride))) {
+        !(undecoded || Near(theirs[i].box, ours[i].box, kBoxTolerance * stride + slack))) {
       return false;
     }
   }
@@ -162,7 +169,7 @@ bool DetectsAlike(const Tail& tail, Network& network) {
 }
 
 // The output may be logits, probabilities or their logarithms.
-bool ClassifiesAlike(const Tail& tail, const Network& network) {
+bool ClassifiesAlike(Tail& tail, const Network& network) {
   const int layer = network.head.outputs[0].layers[0];
   std::vector<Reals> outputs(network.layers.size());
   outputs[layer] = Reals(network.layers[layer].shape);
@@ -190,6 +197,12 @@ Grids GridsOf(const Tail& tail, const Network& network) {
       by_pixels[network.layers[last].shape.pixels()].insert(last);
     }
   }
+  // Planting fills these layers whole, however little of them is read.
+  int64_t values = 0;
+  for (const auto& [pixels, layers] : by_pixels) {
+    for (const int layer : layers) values += network.layers[layer].shape.size();
+  }
+  Count(Dims{values});
   Grids grids;
   for (const auto& [pixels, layers] : by_pixels) grids.emplace_back(layers.begin(), layers.end());
   return grids;
@@ -197,7 +210,7 @@ Grids GridsOf(const Tail& tail, const Network& network) {
 
 class Search {
  public:
-  Search(const Tail& tail, Network& network)
+  Search(Tail& tail, Network& network)
       : tail_(tail),
         network_(network),
         grids_(GridsOf(tail, network)),
@@ -245,7 +258,7 @@ class Search {
     return false;
   }
 
-  const Tail& tail_;
+  Tail& tail_;
   Network& network_;
   const Grids grids_;
   const Dims output_dims_;
@@ -254,7 +267,7 @@ class Search {
 
 }  // namespace
 
-absl::Status RecogniseHead(const Tail& tail, Network& network) try {
+absl::Status RecogniseHead(Tail& tail, Network& network) try {
   Search search(tail, network);
   for (const HeadKind kind : {HeadKind::kClassifier, HeadKind::kYolov8, HeadKind::kYolov10,
                               HeadKind::kYolox, HeadKind::kYolov5, HeadKind::kYolo}) {
@@ -263,7 +276,9 @@ absl::Status RecogniseHead(const Tail& tail, Network& network) try {
   return Invalid(
       "its first output, of ", Text(search.output_dims()),
       ", is not that of YOLOv5, YOLOX, YOLOv8, YOLOv10, YOLO11 or a classifier of up to ",
-      hls::kMaxClasses, " classes. Export it with the exporter's default outputs.");
+      hls::kMaxClasses,
+      " classes. Export it with the exporter's default outputs, and give a detector a size that "
+      "its strides divide.");
 } catch (const Refusal& refusal) {
   return Invalid(refusal.what());
 }

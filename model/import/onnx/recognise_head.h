@@ -12,7 +12,7 @@ namespace yolo::model::onnx {
 // Exporters spell box decoding in many ways, so the nodes are not matched against patterns. A few
 // objects are planted in the last layers' outputs, and a head is accepted only if it finds the same
 // boxes and scores as the tail. Anchors are read off the same run.
-absl::Status RecogniseHead(const Tail& tail, Network& network);
+absl::Status RecogniseHead(Tail& tail, Network& network);
 
 }  // namespace yolo::model::onnx
 
