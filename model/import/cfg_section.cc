@@ -96,7 +96,7 @@ std::vector<double> CfgSection::Reals(const std::string& key) { return List<doub
 
 void CfgSection::Ignore(const char* keys) {
   for (const absl::string_view key : absl::StrSplit(keys, ' ')) {
-    if (const auto found = entries_.find(std::string(key)); found != entries_.end()) {
+    if (const auto found = entries_.find(std::string{key}); found != entries_.end()) {
       found->second.read = true;
     }
   }

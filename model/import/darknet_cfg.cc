@@ -88,7 +88,7 @@ class CfgReader {
           std::pair(size_->width, size_->height);
     const absl::StatusOr<Layer> input = InputLayer(network_.input);
     if (!input.ok() && section.problems().empty()) {
-      section.Refuse("", std::string(input.status().message()));
+      section.Refuse("", std::string{input.status().message()});
     }
     network_.layers = {input.value_or(Layer{})};
     cfg_.graph.layers.resize(1);
@@ -108,7 +108,7 @@ class CfgReader {
     if (!Usable(section, layer.inputs)) return kRefused;
     const absl::StatusOr<Shape> shape = OutputShape(network_.layers, layer);
     if (!shape.ok()) {
-      section.Refuse("", std::string(shape.status().message()));
+      section.Refuse("", std::string{shape.status().message()});
       return kRefused;
     }
     layer.shape = *shape;

@@ -89,6 +89,11 @@ def matches(ours, expected, case):
     return ours.shape == wanted.shape and np.allclose(ours, wanted, rtol, atol, equal_nan=True)
 
 
+def test_the_manual_lists_every_operator():
+    manual = (ROOT / "docs/models.md").read_text()
+    assert [name for name in OPERATORS if f"`{name}`" not in manual] == []
+
+
 @pytest.mark.filterwarnings("ignore:invalid value")
 @pytest.mark.parametrize("mode", ["fold", "lower"])
 def test_no_case_is_wrong_and_the_pinned_ones_pass(tmp_path, cases, mode):

@@ -89,7 +89,7 @@ int main(int argc, char** argv) {
         line["outputs"].push_back(yolo::testing::TensorJson(output.dims, output.values));
       }
     } else {
-      line = {{"refusal", std::string(outputs.status().message())}};
+      line = {{"refusal", absl::StrCat(outputs.status().message())}};
     }
     // Flushed, so that the lines before a crash tell which file caused it.
     std::cout << line << "\n" << std::flush;

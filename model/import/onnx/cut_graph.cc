@@ -73,6 +73,7 @@ std::vector<View> Rearranged(const Lowering& call) {
     Count(Dims{i + 1, arrays.back().size()});
   }
   std::vector<const Array<Element>*> data;
+  data.reserve(arrays.size());
   for (const Array<Element>& array : arrays) data.push_back(&array);
   std::vector<View> views;
   for (Array<Element>& out : Rearrange(call, data)) {

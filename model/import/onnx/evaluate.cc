@@ -255,8 +255,8 @@ Numbers EvaluateOne(const Call& call) {
 std::vector<Numbers> Evaluate(const Call& call) {
   const Node& node = call.node;
   if (RoleOf(node) == Role::kRearrange) {
-    std::vector<const Numbers*> data;
-    for (int i = 0; i < DataInputs(node); ++i) data.push_back(&call.Known(i));
+    std::vector<const Numbers*> data(DataInputs(node));
+    for (size_t i = 0; i < data.size(); ++i) data[i] = &call.Known(i);
     return Rearrange(call, data);
   }
   if (node.type == "TopK") {
