@@ -6,17 +6,14 @@
 
 #include "absl/functional/function_ref.h"
 #include "image/frame.h"
-#include "model/graph.h"
-#include "model/tensor.h"
+#include "model/float_kernels.h"
 
 namespace yolo::model {
-
-using Reals = Tensor<float>;
 
 using LayerObserver = absl::FunctionRef<void(int layer, const Reals& output)>;
 
 // Shows each layer's output to `observe`, in order. Returns the outputs by layer, of which only the
-// head's are kept. Each sum is taken in one fixed order, whatever the processor's vector width.
+// head's are kept.
 std::vector<Reals> RunFloat(
     const Graph& graph, const image::Frame& frame,
     LayerObserver observe = [](int, const Reals&) {});

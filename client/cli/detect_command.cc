@@ -22,10 +22,10 @@ absl::StatusOr<std::unique_ptr<DetectFormat>> MakeFormat(const DetectOptions& op
     return YoloFormat(/*name_images=*/!one_file);
   }
   const std::vector<std::string> labels(model.labels().begin(), model.labels().end());
-  if (options.annotations.empty()) return CocoFormat(CocoIds::ByConvention(labels));
+  if (options.annotations.empty()) return CocoFormat(image::CocoIds::ByConvention(labels));
   constexpr uint64_t kMaxAnnotationBytes = uint64_t{4} << 30;
   ASSIGN_OR_RETURN(const std::string json, ReadFile(options.annotations, kMaxAnnotationBytes));
-  absl::StatusOr<CocoIds> ids = CocoIds::FromAnnotations(json, labels);
+  absl::StatusOr<image::CocoIds> ids = image::CocoIds::FromAnnotations(json, labels);
   RETURN_IF_ERROR(About(options.annotations, ids.status()));
   return CocoFormat(*std::move(ids));
 }

@@ -12,11 +12,11 @@ using Json = nlohmann::ordered_json;
 
 class Coco final : public DetectFormat {
  public:
-  explicit Coco(CocoIds ids) : ids_(std::move(ids)) {}
+  explicit Coco(image::CocoIds ids) : ids_(std::move(ids)) {}
 
   absl::StatusOr<std::string> Answered(const std::string& image,
                                        const v1::DetectResponse& reply) override {
-    ASSIGN_OR_RETURN(const CocoIds::ImageId id, ids_.Image(image));
+    ASSIGN_OR_RETURN(const image::CocoIds::ImageId id, ids_.Image(image));
     const Json image_id = std::visit([](const auto& value) { return Json(value); }, id);
     // Two images under one id would be scored as one.
     if (const auto [owner, fresh] = owners_.emplace(id, image); !fresh) {
@@ -40,14 +40,14 @@ class Coco final : public DetectFormat {
   std::string End() override { return opened_ ? "\n]\n" : "[]\n"; }
 
  private:
-  CocoIds ids_;
-  std::map<CocoIds::ImageId, std::string> owners_;
+  image::CocoIds ids_;
+  std::map<image::CocoIds::ImageId, std::string> owners_;
   bool opened_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<DetectFormat> CocoFormat(CocoIds ids) {
+std::unique_ptr<DetectFormat> CocoFormat(image::CocoIds ids) {
   return std::make_unique<Coco>(std::move(ids));
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "client/formats/coco_ids.h"
+#include "image/coco_ids.h"
 #include "yolo/v1/detector.pb.h"
 
 namespace yolo::client {
@@ -34,7 +34,7 @@ std::unique_ptr<Format<Reply>> TableFormat();
 template <typename Reply>
 std::unique_ptr<Format<Reply>> JsonLinesFormat();
 
-std::unique_ptr<DetectFormat> CocoFormat(CocoIds ids);
+std::unique_ptr<DetectFormat> CocoFormat(image::CocoIds ids);
 // With `name_images`, a comment line names each image.
 std::unique_ptr<DetectFormat> YoloFormat(bool name_images);
 

@@ -96,9 +96,9 @@ void AttachHead(const DarknetHead& head, int layer, CfgSection& section, Network
         Anchor::InPixels(pixels(head.anchor_sides[2 * i], network.input.width, shape.width),
                          pixels(head.anchor_sides[2 * i + 1], network.input.height, shape.height)));
   }
-  // Darknet scores its classifiers on the middle of each image.
+  // As `darknet classifier predict` does.
   if (classifies && network.input.fit == image::Fit::kStretch)
-    network.input.fit = image::Fit::kCrop;
+    network.input.fit = image::Fit::kLetterbox;
   network.NumberClasses(classes);
   network.head.kind = head.kind;
   network.head.outputs.push_back(std::move(output));

@@ -1,6 +1,8 @@
 #include "model/quantize/calibrate.h"
 
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "model/float_engine.h"
 #include "system/status.h"
@@ -12,15 +14,8 @@ namespace {
 constexpr int kWave = 4;
 
 ChannelStatistics Measure(std::span<const float> values) {
-  float low = 0;
-  float high = 0;
-  double sum = 0;
-  for (const float value : values) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-    sum += value;
-  }
-  return {low, high, sum / static_cast<double>(values.size())};
+  const Spread spread = SpreadOf(values);
+  return {spread.low, spread.high, spread.sum / static_cast<double>(values.size())};
 }
 
 absl::StatusOr<Statistics> MeasureImage(const Graph& graph,
@@ -41,15 +36,42 @@ absl::StatusOr<Statistics> MeasureImage(const Graph& graph,
   return statistics;
 }
 
-void Merge(const Statistics& image, double share, Statistics& total) {
-  total.resize(image.size());
+// The few largest of the images' own extremes, in one direction.
+class Peaks {
+ public:
+  void Add(double peak) {
+    largest_[0] = std::max(largest_[0], static_cast<float>(peak));
+    std::ranges::sort(largest_);
+  }
+
+  // If peaks thin out exponentially, this is how far on average a new record passes the old one.
+  double Tail(int images) const {
+    const auto known = std::span(largest_).last(std::min<size_t>(images, largest_.size()));
+    if (known.size() < 2) return 0;
+    return std::accumulate(known.begin() + 1, known.end(), 0.0) /
+               static_cast<double>(known.size() - 1) -
+           known[0];
+  }
+
+  double largest() const { return largest_.back(); }
+
+ private:
+  std::array<float, 9> largest_{};  // Rising.
+};
+
+struct Tally {
+  Peaks lows;  // Negated.
+  Peaks highs;
+  double sum_of_means = 0;
+};
+
+void Merge(const Statistics& image, std::vector<std::vector<Tally>>& tallies) {
   for (size_t layer = 0; layer < image.size(); ++layer) {
-    total[layer].resize(image[layer].size());
+    tallies[layer].resize(image[layer].size());
     for (size_t c = 0; c < image[layer].size(); ++c) {
-      const ChannelStatistics& seen = image[layer][c];
-      ChannelStatistics& all = total[layer][c];
-      all = {std::min(all.low, seen.low), std::max(all.high, seen.high),
-             all.mean + share * seen.mean};
+      tallies[layer][c].lows.Add(-image[layer][c].low);
+      tallies[layer][c].highs.Add(image[layer][c].high);
+      tallies[layer][c].sum_of_means += image[layer][c].mean;
     }
   }
 }
@@ -58,7 +80,7 @@ void Merge(const Statistics& image, double share, Statistics& total) {
 
 absl::StatusOr<Statistics> Calibrate(const Graph& graph, int count, FrameSource source,
                                      WorkerPool& pool) {
-  Statistics total;
+  std::vector<std::vector<Tally>> tallies(graph.layers.size());
   for (int first = 0; first < count; first += kWave * pool.size()) {
     std::vector<absl::StatusOr<Statistics>> wave(std::min(kWave * pool.size(), count - first));
     pool.Run([&] {
@@ -67,7 +89,14 @@ absl::StatusOr<Statistics> Calibrate(const Graph& graph, int count, FrameSource 
     });
     for (const absl::StatusOr<Statistics>& image : wave) {
       RETURN_IF_ERROR(image.status());
-      Merge(*image, 1.0 / count, total);
+      Merge(*image, tallies);
+    }
+  }
+  Statistics total(tallies.size());
+  for (size_t layer = 0; layer < tallies.size(); ++layer) {
+    for (const auto& [lows, highs, sum_of_means] : tallies[layer]) {
+      total[layer].push_back({-lows.largest(), highs.largest(), sum_of_means / count,
+                              lows.Tail(count), highs.Tail(count)});
     }
   }
   return total;

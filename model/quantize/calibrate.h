@@ -16,6 +16,9 @@ struct ChannelStatistics {
   double low = 0;   // At most 0, so that zero always has a code.
   double high = 0;  // At least 0.
   double mean = 0;
+  // How far past `low` and `high` a further image can be expected to go, if it does.
+  double low_tail = 0;
+  double high_tail = 0;
 };
 
 // [layer][channel]

@@ -24,6 +24,28 @@ void WidenSilentChannels(std::vector<ChannelStatistics>& channels) {
   }
 }
 
+// On a small map a channel stands for a kind of object, which calibration may not have met. On a
+// large one a narrow range is real, and later layers rely on its fine steps.
+void WidenQuietChannels(const Shape& shape, std::vector<ChannelStatistics>& channels) {
+  constexpr int kSmallMapPixels = 3000;
+  if (shape.pixels() > kSmallMapPixels) return;
+  std::vector<ChannelStatistics> ranked = channels;
+  const auto median = ranked.begin() + std::ssize(ranked) / 2;
+  std::ranges::nth_element(ranked, median, {}, &ChannelStatistics::high);
+  for (ChannelStatistics& channel : channels) channel.high = std::max(channel.high, median->high);
+}
+
+// Clipping one strong response costs more than slightly coarser steps do.
+void AddMargins(Precision precision, std::vector<ChannelStatistics>& channels) {
+  constexpr double kTails = 2.5;
+  for (ChannelStatistics& channel : channels) {
+    channel.low =
+        std::min(channel.low * Headroom(precision), channel.low - kTails * channel.low_tail);
+    channel.high =
+        std::max(channel.high * Headroom(precision), channel.high + kTails * channel.high_tail);
+  }
+}
+
 // Gives each of `channels` a range that covers them all, with its top raised by `margin`.
 void Share(const std::vector<ChannelStatistics*>& channels, double margin = 1) {
   ChannelStatistics all;
@@ -61,12 +83,10 @@ void SetHeadRanges(const Network& network, Precision precision, Statistics& rang
 }  // namespace
 
 Statistics ChooseRanges(const Network& network, Statistics seen, Precision precision) {
-  for (std::vector<ChannelStatistics>& channels : seen) {
-    WidenSilentChannels(channels);
-    for (ChannelStatistics& channel : channels) {
-      channel.low *= Headroom(precision);
-      channel.high *= Headroom(precision);
-    }
+  for (size_t layer = 0; layer < seen.size(); ++layer) {
+    WidenSilentChannels(seen[layer]);
+    AddMargins(precision, seen[layer]);
+    WidenQuietChannels(network.layers[layer].shape, seen[layer]);
   }
   SetHeadRanges(network, precision, seen);
   const std::vector<int> runs = SharedScaleRuns(network);

@@ -4,9 +4,6 @@ Quantisers stand where OpenVINO's own tool (NNCF) puts them: after each activati
 weight tensor, per channel. OpenVINO then fuses them and runs its int8 kernels.
 """
 
-import statistics
-import time
-
 import numpy as np
 import openvino as ov
 from openvino import opset13 as ops
@@ -76,10 +73,16 @@ def network(layers):
 
 
 class OpenVinoPeer:
-    def __init__(self, layers, threads):
+    name = f"OpenVINO {ov.get_version().split('-')[0]}"
+
+    def __init__(self, about, folder):
+        self.layers = about["layers"]
+
+    def runner(self, threads):
+        """Neither the input nor the outputs are copied."""
         settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
         settings |= {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-        compiled = ov.Core().compile_model(network(layers), "CPU", settings)
+        compiled = ov.Core().compile_model(network(self.layers), "CPU", settings)
         for node in compiled.get_runtime_model().get_ops():
             about = {key: value.astype(str) for key, value in node.get_rt_info().items()}
             if about["layerType"] == "Convolution" and about["runtimePrecision"] not in (
@@ -87,15 +90,7 @@ class OpenVinoPeer:
                 "i8",
             ):
                 raise RuntimeError(f"OpenVINO does not run {node.get_friendly_name()} in int8")
-        self.request = compiled.create_infer_request()
-        tensor = self.request.get_input_tensor().data
+        request = compiled.create_infer_request()
+        tensor = request.get_input_tensor().data
         tensor[...] = np.random.default_rng(2).random(tensor.shape)
-
-    def median_ms(self, seconds):
-        """Neither the input nor the outputs are copied."""
-        times = []
-        end = time.perf_counter() + seconds
-        while (start := time.perf_counter()) < end:
-            self.request.infer(share_outputs=True)
-            times.append(time.perf_counter() - start)
-        return 1e3 * statistics.median(times)
+        return lambda: request.infer(share_outputs=True)

@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "$0")/../../deploy/setup.sh"
 
-install_packages darknet libgmock-dev libgtest-dev libstb-dev
+install_packages darknet libgmock-dev libgtest-dev libstb-dev time
 build -DYOLO_TESTS=ON
 use_python "$root/tests/requirements.txt" "$root/tests/bench/requirements.txt"
 find_test_data

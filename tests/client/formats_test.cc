@@ -65,7 +65,7 @@ TEST(Yolo, GivesCentresAndSizesAsFractions) {
 }
 
 TEST(Coco, JoinsImagesIntoOneArray) {
-  const auto coco = CocoFormat(CocoIds::ByConvention({"a", "b"}));
+  const auto coco = CocoFormat(image::CocoIds::ByConvention({"a", "b"}));
   std::string text = coco->Answered("0.jpg", Reply("")).value();
   text += coco->Answered("val/007.jpg", Reply(kBear)).value();
   text += coco->Answered("x.jpg", Reply(kBear)).value();
@@ -77,7 +77,7 @@ TEST(Coco, JoinsImagesIntoOneArray) {
 }
 
 TEST(Coco, RefusesASecondImageWithTheSameId) {
-  const auto coco = CocoFormat(CocoIds::ByConvention({"a", "b"}));
+  const auto coco = CocoFormat(image::CocoIds::ByConvention({"a", "b"}));
   EXPECT_OK(coco->Answered("a/1.jpg", Reply("")));
   EXPECT_THAT(coco->Answered("b/01.png", Reply(kBear)), FailsWith("already that of a/1.jpg"));
   EXPECT_EQ(coco->End(), "[]\n");

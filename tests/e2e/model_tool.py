@@ -4,12 +4,13 @@ import contextlib
 import io
 import json
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
-from serving import BIN_DIR, DIGITS_MODEL, Server
+from serving import BIN_DIR, DIGITS_MODEL, ROOT, Server
 
 DIGITS_CFG = DIGITS_MODEL.with_suffix(".cfg")
 DIGITS_CALIBRATION = DIGITS_MODEL.with_name("calibration")
@@ -40,17 +41,27 @@ def report(*words: object) -> Any:
     return json.loads(done.stdout)
 
 
-def served_ap(model: Path, images: Path, annotations: Path) -> tuple[float, float]:
-    """COCO AP and AP50 in points, at score 0.005, IoU 0.45 and 100 boxes."""
+def digit_scenes(folder: Path, count: int, seed: int) -> tuple[Path, Path]:
+    """Generated images for the built-in model, and their annotations."""
+    command = [sys.executable, ROOT / "tools/digits/scenes.py", "--out", folder]
+    subprocess.run([*command, "--count", str(count), "--seed", str(seed)], check=True)
+    return folder / "images", folder / "annotations.json"
+
+
+def served_results(model: Path, images: Path, annotations: Path) -> Any:
+    """COCO results at score 0.005, the model's own IoU and 100 boxes."""
     with Server(model) as server:
         command = [BIN_DIR / "yolo-client", "detect", "--server", server.address, images]
-        command += ["--threshold", "0.005", "--iou", "0.45", "--max-detections", "100"]
+        command += ["--threshold", "0.005", "--max-detections", "100"]
         command += ["--format", "coco", "--annotations", annotations]
-        results = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def coco_scores(results: Any, annotations: Path) -> COCOeval:
     with contextlib.redirect_stdout(io.StringIO()):
         truth = COCO(annotations)
         scoring = COCOeval(truth, truth.loadRes(results), "bbox")
         scoring.evaluate()
         scoring.accumulate()
         scoring.summarize()
-    return 100 * scoring.stats[0], 100 * scoring.stats[1]
+    return scoring

@@ -20,19 +20,22 @@ Energies Measure(const model::Reals& reals, const model::Tensor<int32_t>& codes,
                  const std::vector<model::Scale>& scales, const Limits& limits, bool is_output) {
   Energies energies;
   const int pixels = reals.shape.pixels();
+  std::vector<float> errors(pixels);
+  std::vector<float> signals(pixels);
   for (int c = 0; c < reals.shape.channels; ++c) {
     const auto [step, zero_point] = scales[c];
     // The head's outputs are clipped on purpose.
-    const double low = is_output ? (limits.min_code - zero_point) * step : -INFINITY;
-    double sum = 0;
+    const auto low =
+        static_cast<float>(is_output ? (limits.min_code - zero_point) * step : -INFINITY);
+    const float* real = reals.channel(c);
+    const int32_t* code = codes.channel(c);
+    const double mean = pixels > 1 ? model::SpreadOf(std::span(real, pixels)).sum / pixels : 0;
     for (int i = 0; i < pixels; ++i) {
-      const double real = std::max<double>(reals.channel(c)[i], low);
-      const double error = (codes.channel(c)[i] - zero_point) * step - real;
-      energies.error += error * error;
-      energies.signal += reals.channel(c)[i] * reals.channel(c)[i];
-      sum += reals.channel(c)[i];
+      errors[i] = static_cast<float>((code[i] - zero_point) * step) - std::max(real[i], low);
+      signals[i] = real[i] - static_cast<float>(mean);
     }
-    if (pixels > 1) energies.signal -= sum * sum / pixels;
+    energies.error += model::Dot(errors.data(), errors.data(), pixels);
+    energies.signal += model::Dot(signals.data(), signals.data(), pixels);
   }
   return energies;
 }

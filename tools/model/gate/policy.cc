@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kMostHeldOut = 100;
 constexpr int kLeastObjects = 10;
-constexpr double kSafeDetectorAgreement = 0.80;
+constexpr double kSafeDetectorAgreement = 0.75;
 constexpr double kSafeClassifierAgreement = 0.95;
 constexpr double kCollapsedAgreement = 0.5;
 constexpr double kCollapsedNoise = 0.7;

@@ -1,9 +1,10 @@
-#ifndef YOLO_CLIENT_FORMATS_COCO_IDS_H_
-#define YOLO_CLIENT_FORMATS_COCO_IDS_H_
+#ifndef YOLO_IMAGE_COCO_IDS_H_
+#define YOLO_IMAGE_COCO_IDS_H_
 
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,7 +13,7 @@
 
 #include "absl/status/statusor.h"
 
-namespace yolo::client {
+namespace yolo::image {
 
 // The ids under which a COCO results file must list images and a model's classes.
 class CocoIds {
@@ -27,6 +28,9 @@ class CocoIds {
   // otherwise, if the counts agree, class n is the n-th category in order of id.
   static absl::StatusOr<CocoIds> FromAnnotations(std::string_view json,
                                                  const std::vector<std::string>& labels);
+  // The same, once parsed. Throws the library's exceptions.
+  static absl::StatusOr<CocoIds> FromParsed(const nlohmann::json& annotations,
+                                            const std::vector<std::string>& labels);
 
   absl::StatusOr<ImageId> Image(const std::filesystem::path& path) const;
   absl::StatusOr<int64_t> Category(int class_id) const;
@@ -41,6 +45,6 @@ class CocoIds {
   std::optional<std::multimap<std::string, Annotated>> images_;  // By the name's last part.
 };
 
-}  // namespace yolo::client
+}  // namespace yolo::image
 
-#endif  // YOLO_CLIENT_FORMATS_COCO_IDS_H_
+#endif  // YOLO_IMAGE_COCO_IDS_H_

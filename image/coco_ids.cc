@@ -1,4 +1,4 @@
-#include "client/formats/coco_ids.h"
+#include "image/coco_ids.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -7,7 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "system/status.h"
 
-namespace yolo::client {
+namespace yolo::image {
 namespace {
 
 namespace fs = std::filesystem;
@@ -62,7 +62,13 @@ CocoIds CocoIds::ByConvention(const std::vector<std::string>& labels) {
 
 absl::StatusOr<CocoIds> CocoIds::FromAnnotations(std::string_view json,
                                                  const std::vector<std::string>& labels) try {
-  const auto annotations = nlohmann::json::parse(json);
+  return FromParsed(nlohmann::json::parse(json), labels);
+} catch (const nlohmann::json::exception& error) {
+  return Invalid("not a COCO annotations file: ", error.what());
+}
+
+absl::StatusOr<CocoIds> CocoIds::FromParsed(const nlohmann::json& annotations,
+                                            const std::vector<std::string>& labels) {
   CocoIds ids;
   ASSIGN_OR_RETURN(ids.categories_, MatchCategories(annotations.at("categories"), labels));
   ids.images_.emplace();
@@ -74,8 +80,6 @@ absl::StatusOr<CocoIds> CocoIds::FromAnnotations(std::string_view json,
                                                         : ImageId(id.get<int64_t>())});
   }
   return ids;
-} catch (const nlohmann::json::exception& error) {
-  return Invalid("not a COCO annotations file: ", error.what());
 }
 
 absl::StatusOr<CocoIds::ImageId> CocoIds::Image(const fs::path& path) const {
@@ -102,4 +106,4 @@ absl::StatusOr<int64_t> CocoIds::Category(int class_id) const {
   return absl::AbortedError(absl::StrCat("class ", class_id, " is not among the model's labels"));
 }
 
-}  // namespace yolo::client
+}  // namespace yolo::image

@@ -1,8 +1,8 @@
-#include "client/formats/coco_ids.h"
+#include "image/coco_ids.h"
 
 #include "tests/testing.h"
 
-namespace yolo::client {
+namespace yolo::image {
 namespace {
 
 using testing::FailsWith;
@@ -58,4 +58,4 @@ TEST(CocoIds, OtherJsonIsRefused) {
 }
 
 }  // namespace
-}  // namespace yolo::client
+}  // namespace yolo::image
