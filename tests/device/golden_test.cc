@@ -20,13 +20,23 @@ struct Golden {
 };
 
 constexpr Golden kGoldens[] = {
-    {"models/digits/digits.yolo", "2429b43bf68fc513", "db51a0eaaf5653f3", "9a02d50642143e34"},
+    {"models/digits/digits.yolo", "2429b43bf68fc513", "71f6f0fa06fac40d", "33a30e5f10952f9a"},
     {"tests/model/golden/format1-int8.yolo", "31f0b33c9384f766", "0de48fa9d9ef4b66",
      "56a9b3d99fa72b69"},
     {"tests/model/golden/format1-int12.yolo", "31f0b33c9384f766", "ab572aa0ac5296f2",
      "30d803eff4ec9da9"},
     {"tests/model/golden/format1-int16.yolo", "31f0b33c9384f766", "c3b4d3775ff77f0b",
      "1fb60f50c9e5adc5"},
+    {"tests/model/golden/format1-region.yolo", "8d894041d86b3f72", "2f86d853ae627ad9",
+     "abc3e827c55c0efa"},
+    {"tests/model/golden/format1-yolov5.yolo", "ea68e6c05232e261", "ef263982a643093c",
+     "5ae108f9030a763a"},
+    {"tests/model/golden/format1-yolox.yolo", "d5107b0a7fa2d97c", "2527e8f0e551ab58",
+     "758261c17a0cd0dd"},
+    {"tests/model/golden/format1-yolov10.yolo", "ea68e6c05232e261", "569dd1a599c266d4",
+     "137a4c9f9f4426af"},
+    {"tests/model/golden/format1-classifier.yolo", "b7f8f6c095aeba5a", "7051323ba7d688b5",
+     "a8d229b21b869804"},
 };
 
 std::string Hash(std::span<const model::Codes> layers) {
@@ -61,7 +71,7 @@ TEST(GoldenTest, EveryEngineGivesThePinnedBitsFromFileToBoxes) {
 
     const std::vector<model::Codes> layers = RunReference(plan, job.frame);
     const std::vector<hls::Detection> boxes = DetectReference(plan, layers, job.frame, job.options);
-    EXPECT_GE(boxes.size(), 6);
+    EXPECT_GE(boxes.size(), plan.network.head.classifies() ? 2 : 6);
     EXPECT_EQ(Hash(std::span(layers).first(1)), golden.frame);
     EXPECT_EQ(Hash(layers), golden.layers);
     EXPECT_EQ(Hash(boxes), golden.boxes);

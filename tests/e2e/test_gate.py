@@ -46,7 +46,7 @@ def fragile(tmp_path):
     rest = rest.replace("-1,8", "-1,10").replace("-1, 8", "-1,10")
     (tmp_path / "fragile.cfg").write_text(net + 2 * extra + "[convolutional]" + rest)
     weights = DIGITS_CFG.with_suffix(".weights").read_bytes()
-    shifts = np.float32([[offset] * 3 + list(np.eye(3).ravel()) for offset in (300, -300)])
+    shifts = np.float32([[offset] * 3 + list(np.eye(3).ravel()) for offset in (1000, -1000)])
     (tmp_path / "fragile.weights").write_bytes(weights[:20] + shifts.tobytes() + weights[20:])
     return tmp_path / "fragile.cfg"
 
