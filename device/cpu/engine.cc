@@ -17,6 +17,7 @@ std::unique_ptr<Step> MakeStep(const StepInputs& inputs) {
   }
   if (layer.op == model::Op::kDense) return MakeDenseStep(inputs);
   if (layer.op == model::Op::kAttention) return MakeAttentionStep(inputs);
+  if (std::unique_ptr<Step> step = MakeWinogradStep(inputs)) return step;
   return layer.weighted() ? MakeProductStep(inputs) : MakeCopyStep(inputs);
 }
 

@@ -18,7 +18,7 @@ from model_tool import DARKNET_DIR, YOLOV3_TINY_CFG, build, report
 from onnxruntime_peer import OnnxRuntimePeer
 from openvino_peer import OpenVinoPeer
 from PIL import Image
-from serving import BIN_DIR, Server
+from serving import BIN_DIR, DIGITS_SAMPLE, Server
 
 MAX_RESIDENT_MB = 150
 MAX_BUILD_SECONDS = 60
@@ -46,7 +46,7 @@ def row(*cells):
 
 def int8_model(source, folder):
     flags = ["--precision", "int8", *(["--random-weights"] if source.suffix == ".cfg" else [])]
-    return build(source, folder / f"{source.stem}.yolo", *flags)
+    return build(source, folder / f"{source.stem}.yolo", *flags, calibration=DIGITS_SAMPLE)
 
 
 def median_ms(run):

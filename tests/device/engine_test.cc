@@ -71,14 +71,25 @@ TEST_P(EngineTest, MatchesTheReferenceOnLongFilters) {
   }
 }
 
+TEST_P(EngineTest, MatchesTheReferenceOnWideThreeByThreeConvolutions) {
+  for (int seed = 0; seed < 40; ++seed) {
+    const testing::PlanSize size{.longest_side = seed % 2 == 0 ? 60 : 14,
+                                 .most_channels = seed % 2 == 0 ? 40 : 200,
+                                 .layers = 4,
+                                 .only_three_by_three = true};
+    ExpectSameLayers(RandomPlan(seed, precision_, size), seed, 1 + seed % 3);
+  }
+}
+
 // Every code is the most negative and every weight the largest, so each partial sum is as large as
 // the proof in Validate allows. The bias cancels the sum, so one lost carry shows.
 TEST_P(EngineTest, SumsExactlyInTheWorstCase) {
   const Limits limits = LimitsOf(precision_);
   const int32_t code = precision_ == Precision::kInt8 ? limits.max_code : limits.min_code;
   constexpr int kChannels = 300;
-  for (const int groups : {1, kChannels}) {
-    model::Plan plan{.network = {.input = {5, 5}}, .precision = precision_};
+  for (const auto& [size, groups] : {std::pair{7, 1}, {7, kChannels}, {3, 1}}) {
+    model::Plan plan{.network = {.input = {size == 3 ? 12 : 5, size == 3 ? 12 : 5}},
+                     .precision = precision_};
     const auto append = [&](model::Layer layer, int weight, Requantizer requantizer,
                             int32_t zero_point) {
       layer.shape = *OutputShape(plan.network.layers, layer);
@@ -93,8 +104,9 @@ TEST_P(EngineTest, SumsExactlyInTheWorstCase) {
     plan.network.layers = {*model::InputLayer(plan.network.input)};
     plan.layers = {{.zero_points = {0, 0, 0}}};
     append({"constant", model::Op::kConv, {0}, {kChannels}}, 0, {}, code);
-    const int64_t sum = int64_t{code} * -limits.max_weight * 49 * (kChannels / groups);
-    append({"sum", model::Op::kConv, {1}, {kChannels}, {7, 1, 3, 3}, groups}, -limits.max_weight,
+    const int64_t sum = int64_t{code} * -limits.max_weight * size * size * (kChannels / groups);
+    append({"sum", model::Op::kConv, {1}, {kChannels}, {size, 1, size / 2, size / 2}, groups},
+           -limits.max_weight,
            {.bias = 800 - sum, .multiplier = 16384, .negative_multiplier = 16384}, 0);
     plan.network.labels.assign(kChannels - hls::FirstClass(hls::HeadKind::kYolo), "thing");
     plan.network.head.outputs = {{{2}, {{256, 256}}}};

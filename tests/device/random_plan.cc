@@ -75,6 +75,14 @@ class Generator {
   Layer AnyLayer() {
     Layer layer{.inputs = {OneIn(4) ? Pick(0, Last()) : OneIn(4) ? Last() : Widest()}};
     const int channels = plan_.network.InputShape(layer).channels;
+    if (size_.only_three_by_three) {
+      return {.op = Op::kConv,
+              .inputs = {Last()},
+              .shape = {Pick(size_.most_channels / 3, size_.most_channels)},
+              .window = {3, 1, OneIn(3) ? Pick(0, 2) : 1, OneIn(3) ? Pick(0, 2) : 1},
+              .activation = static_cast<model::Activation>(Pick(0, 2)),
+              .pooled = OneIn(2)};
+    }
     layer.op = OneIn(3) ? Op::kConv : static_cast<Op>(Pick(1, static_cast<int>(Op::kAttention)));
     if (layer.op == Op::kConv) {
       layer.window = AnyWindow(7);

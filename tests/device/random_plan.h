@@ -11,6 +11,7 @@ struct PlanSize {
   int longest_side = 40;
   int most_channels = 40;
   int layers = 10;
+  bool only_three_by_three = false;
 };
 
 // Valid, and ends in a head.

@@ -67,7 +67,7 @@ def models(swatches: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     header = np.array([0, 2, 0, 0, 0], "<i4")
     values = np.concatenate([BIASES, WEIGHTS.ravel()]).astype("<f4")
     cfg.with_suffix(".weights").write_bytes(header.tobytes() + values.tobytes())
-    build(cfg, folder / "colours.yolo", "--labels", names, calibration=swatches)
+    build(cfg, folder / "colours.yolo", "--labels", names, "--fit", "crop", calibration=swatches)
     build(cfg, folder / "random.yolo", "--random-weights")
     (folder / DIGITS_MODEL.name).symlink_to(DIGITS_MODEL)
     return folder

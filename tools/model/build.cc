@@ -98,8 +98,8 @@ absl::Status Build(const BuildOptions& options) {
             << "\nInput: " << DescribeInput(graph.network) << "\n";
 
   WorkerPool pool(options.threads);
-  ASSIGN_OR_RETURN(const model::Plan plan,
-                   QuantizeAndJudge(graph, images, options.precision, pool));
+  ASSIGN_OR_RETURN(const model::Plan plan, QuantizeAndJudge(graph, images, options.precision,
+                                                            !options.random_weights, pool));
   ASSIGN_OR_RETURN(const std::string digest, WriteModelFile(options.output, plan, graph));
   std::cerr << "Wrote " << options.output.string() << " (" << model::PrecisionName(plan.precision)
             << ", digest " << digest.substr(0, 12) << ")\n";

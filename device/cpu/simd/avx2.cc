@@ -8,6 +8,7 @@ namespace {
 
 struct Avx2 {
   using I32 = int32_t __attribute__((vector_size(32)));
+  using U32 = uint32_t __attribute__((vector_size(32)));
   using I16 = int16_t __attribute__((vector_size(32)));
   using U8 = uint8_t __attribute__((vector_size(32)));
   using UnalignedI32 = int32_t __attribute__((vector_size(32), aligned(4)));

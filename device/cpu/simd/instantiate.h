@@ -7,15 +7,30 @@
 #include "device/cpu/simd/depthwise.h"
 #include "device/cpu/simd/move.h"
 #include "device/cpu/simd/multiply.h"
+#include "device/cpu/simd/winograd.h"
 
 namespace yolo::device::cpu {
 
 template <typename F>
-constexpr KernelSet kKernels = {
-    F::kChannels, F::kWords,   kBlockPlanes<F>, F::Isa::kTileVectors, LoadFrame<F>,
-    CropPlane<F>, Multiply<F>, Depthwise<F>,    MaxPool<F>,           Upsample<F>,
-    Regroup<F>,   Gather<F>,   DotRows<F>,      PairChannels<F>,      PairPositions<F>,
-    Attend<F>,    Find<F>};
+constexpr KernelSet kKernels = {F::kChannels,
+                                F::kWords,
+                                kBlockPlanes<F>,
+                                F::Isa::kTileVectors,
+                                LoadFrame<F>,
+                                CropPlane<F>,
+                                Multiply<F>,
+                                Depthwise<F>,
+                                MaxPool<F>,
+                                Upsample<F>,
+                                Regroup<F>,
+                                Gather<F>,
+                                DotRows<F>,
+                                PairChannels<F>,
+                                PairPositions<F>,
+                                Attend<F>,
+                                Find<F>,
+                                WinogradKernelsFor<F, 2>(),
+                                WinogradKernelsFor<F, 4>()};
 
 template <typename Isa>
 KernelSet Instantiate(Precision precision) {

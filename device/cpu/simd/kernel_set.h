@@ -95,6 +95,47 @@ struct Product {
   int out_plane_words;
 };
 
+// Transforms one plane's squares of input, a vector of them at a time.
+struct WinogradInput {
+  const Word* padded;
+  int padded_width;
+  const int32_t* corners;  // Of each square, in `padded`.
+  int vectors;
+  Word* out;  // [position in the square][tile of vectors][plane][word], from this plane on.
+  int64_t tile_pitch;
+  int64_t position_pitch;
+};
+
+// What of a square lies within the output.
+struct OutputSquare {
+  int32_t first_pixel;
+  int16_t rows;
+  int16_t columns;
+};
+
+// From transformed squares to up to KernelSet::block_planes planes of output.
+struct WinogradBlock {
+  const Word* input;    // As WinogradInput::out.
+  const Word* weights;  // [position][input plane][channel of a whole block]
+  int planes_in;
+  int planes_out;
+  int vectors;
+  bool pooled;
+  const PlaneConstants* constants;
+  const LayerConstants* layer;
+  Word* sums;  // Scratch: a word for each position, square and channel of a whole block.
+  const OutputSquare* squares;
+  Word* out;
+  int out_width;
+  int out_plane_words;
+};
+
+// Null where the method does not apply.
+struct WinogradKernels {
+  void (*transform)(WinogradInput);
+  void (*convolve)(const WinogradBlock&);
+};
+
 // A window slid over one padded plane.
 struct Slide {
   const Word* padded;
@@ -171,6 +212,8 @@ struct KernelSet {
   void (*attend)(const Attention&);
   // The first pixel from `begin` on whose code is at least `least`, or `end`.
   int (*find)(Slot channel, int begin, int end, int32_t least);
+  WinogradKernels winograd2;
+  WinogradKernels winograd4;
 };
 
 KernelSet PortableKernels(Precision precision);

@@ -6,6 +6,7 @@ namespace {
 
 struct Portable {
   using I32 = int32_t __attribute__((vector_size(16)));
+  using U32 = uint32_t __attribute__((vector_size(16)));
   using I16 = int16_t __attribute__((vector_size(16)));
   using U8 = uint8_t __attribute__((vector_size(16)));
   using UnalignedI32 = int32_t __attribute__((vector_size(16), aligned(4)));
@@ -27,7 +28,6 @@ struct Portable {
   static I32 Repeat(const Pattern& pattern) { return As<I32>(pattern); }
   // Wraps on overflow, which happens only in lanes past the end of a plane.
   static I32 DotHalves(I32 sums, I32 codes, I32 weights) {
-    using U32 = uint32_t __attribute__((vector_size(16)));
     return As<I32>(As<U32>(sums) + As<U32>((codes << 16 >> 16) * (weights << 16 >> 16)) +
                    As<U32>((codes >> 16) * (weights >> 16)));
   }

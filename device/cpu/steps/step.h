@@ -90,6 +90,8 @@ struct Share {
 
 // Dense and grouped convolutions, and sums.
 std::unique_ptr<Step> MakeProductStep(const StepInputs& inputs);
+// Null unless it suits the layer and is faster.
+std::unique_ptr<Step> MakeWinogradStep(const StepInputs& inputs);
 // Depthwise convolutions and max-pools.
 std::unique_ptr<Step> MakeSlideStep(const StepInputs& inputs);
 std::unique_ptr<Step> MakeDenseStep(const StepInputs& inputs);

@@ -27,11 +27,14 @@ Energies Measure(const model::Reals& reals, const model::Tensor<int32_t>& codes,
     // The head's outputs are clipped on purpose.
     const auto low =
         static_cast<float>(is_output ? (limits.min_code - zero_point) * step : -INFINITY);
+    const auto high =
+        static_cast<float>(is_output ? (limits.max_code - zero_point) * step : INFINITY);
     const float* real = reals.channel(c);
     const int32_t* code = codes.channel(c);
     const double mean = pixels > 1 ? model::SpreadOf(std::span(real, pixels)).sum / pixels : 0;
     for (int i = 0; i < pixels; ++i) {
-      errors[i] = static_cast<float>((code[i] - zero_point) * step) - std::max(real[i], low);
+      errors[i] =
+          static_cast<float>((code[i] - zero_point) * step) - std::clamp(real[i], low, high);
       signals[i] = real[i] - static_cast<float>(mean);
     }
     energies.error += model::Dot(errors.data(), errors.data(), pixels);

@@ -45,7 +45,8 @@ void Report(const model::Network& network, const Comparison& comparison) {
 }  // namespace
 
 absl::StatusOr<model::Plan> QuantizeAndJudge(const model::Graph& graph, const Paths& images,
-                                             std::optional<Precision> precision, WorkerPool& pool) {
+                                             std::optional<Precision> precision, bool trained,
+                                             WorkerPool& pool) {
   const std::vector<int> held_out = ChooseHeldOut(static_cast<int>(images.size()));
   Paths calibration;
   Paths trial;
@@ -73,7 +74,8 @@ absl::StatusOr<model::Plan> QuantizeAndJudge(const model::Graph& graph, const Pa
       std::cerr << "Taking int16: " << *doubt << ".\n";
       continue;
     }
-    if (const std::optional<std::string> collapse = Collapse(graph.network, comparison)) {
+    if (const std::optional<std::string> collapse = Collapse(graph.network, comparison);
+        collapse && trained) {
       return absl::FailedPreconditionError(absl::StrCat(
           "the model has collapsed in ", name, ": ", *collapse, ". Nothing was written. ",
           next == Precision::kInt16 ? "" : "Try --precision int16. ",

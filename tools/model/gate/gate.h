@@ -14,10 +14,11 @@ namespace yolo::tools {
 
 // Calibrates on `images`, quantises, and compares the result with float. Without a `precision` it
 // takes int8 if that is safe, and otherwise int16. Reports on stderr. Fails rather than return a
-// Plan that has collapsed.
+// Plan that has collapsed, unless its weights are not `trained`.
 absl::StatusOr<model::Plan> QuantizeAndJudge(const model::Graph& graph,
                                              const std::vector<std::filesystem::path>& images,
-                                             std::optional<Precision> precision, WorkerPool& pool);
+                                             std::optional<Precision> precision, bool trained,
+                                             WorkerPool& pool);
 
 }  // namespace yolo::tools
 

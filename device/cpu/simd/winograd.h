@@ -1,0 +1,159 @@
+// 3x3 convolutions by the method of winograd_form.h. Each lane works on one square of outputs.
+#ifndef YOLO_DEVICE_CPU_SIMD_WINOGRAD_H_
+#define YOLO_DEVICE_CPU_SIMD_WINOGRAD_H_
+
+#include "device/cpu/simd/requantize.h"
+#include "device/cpu/simd/winograd_form.h"
+
+namespace yolo::device::cpu {
+
+template <typename F, int kOutputs>
+class WinogradKernel {
+ public:
+  static void TransformPlane(const WinogradInput job) {
+    for (int v = 0; v < job.vectors; ++v) {
+      const I32 corners = F::Load(job.corners + v * F::kWords);
+      Word* const out = job.out + v / kTileVectors * job.tile_pitch + v % kTileVectors * F::kWords;
+      Sandwich<Form::kInput, I16>(
+          [&](int row, int column) YOLO_INLINE {
+            return As<I16>(F::Isa::Gather(job.padded + row * job.padded_width + column, corners));
+          },
+          [&](int row, int column, I16 value) YOLO_INLINE {
+            F::Store(As<I32>(value), out + (row * kInputs + column) * job.position_pitch);
+          });
+    }
+  }
+
+  static void Convolve(const WinogradBlock& job) {
+    const int64_t tile_pitch = int64_t{job.planes_in} * kTileWords;
+    const int tiles = (job.vectors + kTileVectors - 1) / kTileVectors;
+    for (int position = 0; position < kPositions; ++position) {
+      for (int tile = 0; tile < tiles; ++tile) {
+        const Word* input = job.input + (position * tiles + tile) * tile_pitch;
+        const Word* weights = job.weights + int64_t{position} * job.planes_in * kChannels;
+        Word* out =
+            job.sums + (tile * kTileVectors * kChannels * kPositions + position) * F::kWords;
+        job.vectors - tile* kTileVectors > 1
+            ? Multiply<kTileVectors>(input, weights, job.planes_in, out)
+            : Multiply<1>(input, weights, job.planes_in, out);
+      }
+    }
+    for (int v = 0; v < job.vectors; ++v) {
+      for (int plane = 0; plane < job.planes_out; ++plane) {
+        job.pooled ? Finish<2>(job, v, plane) : Finish<1>(job, v, plane);
+      }
+    }
+  }
+
+ private:
+  using Form = WinogradForm<kOutputs>;
+  using I16 = typename F::I16;
+  using I32 = typename F::I32;
+  using U32 = typename F::Isa::U32;
+  static constexpr int kInputs = kOutputs + 2;
+  static constexpr int kPositions = kInputs * kInputs;
+  static constexpr int kChannels = F::Isa::kTileChannels;
+  static constexpr int kTileVectors = F::Isa::kTileVectors;
+  static constexpr int kTileWords = kTileVectors * F::kWords;
+
+  // Calls put(row, column, value) with kMatrix times get(row, column) times its transpose.
+  template <const auto& kMatrix, typename V, typename Get, typename Put>
+  YOLO_INLINE static void Sandwich(const Get& get, const Put& put) {
+    constexpr int kRows = sizeof(kMatrix) / sizeof(kMatrix[0]);
+    const auto mix = [](auto row, const V(&values)[kInputs]) YOLO_INLINE {
+      V sum{};
+      Unroll<kInputs>([&](auto i) YOLO_INLINE {
+        constexpr int kFactor = kMatrix[decltype(row)::value][decltype(i)::value];
+        sum = kFactor < 0 ? sum - values[i] * (kFactor < 0 ? -kFactor : 0)
+                          : sum + values[i] * (kFactor < 0 ? 0 : kFactor);
+      });
+      return sum;
+    };
+    V halfway[kRows][kInputs];
+    for (int column = 0; column < kInputs; ++column) {
+      V values[kInputs];
+      Unroll<kInputs>([&](int row) YOLO_INLINE { values[row] = get(row, column); });
+      Unroll<kRows>([&](auto row) YOLO_INLINE { halfway[row][column] = mix(row, values); });
+    }
+    for (int row = 0; row < kRows; ++row) {
+      Unroll<kRows>([&](auto column) YOLO_INLINE { put(row, column, mix(column, halfway[row])); });
+    }
+  }
+
+  // `out` is laid out [vector][channel][position].
+  template <int kVectors>
+  YOLO_INLINE static void Multiply(const Word* input, const Word* weights, int planes, Word* out) {
+    I32 sums[kChannels * kVectors] = {};
+    do {
+      I32 codes[kVectors];
+      Unroll<kVectors>([&](int v) YOLO_INLINE { codes[v] = F::Load(input + v * F::kWords); });
+      Unroll<kChannels * kVectors>([&](int i) YOLO_INLINE {
+        sums[i] = F::Dot(sums[i], codes[i % kVectors], F::Splat(weights[i / kVectors]));
+      });
+      input += kTileWords;
+      weights += kChannels;
+    } while (--planes > 0);
+    Unroll<kChannels * kVectors>([&](int i) YOLO_INLINE {
+      F::Store(sums[i], out + (i % kVectors * kChannels + i / kVectors) * kPositions * F::kWords);
+    });
+  }
+
+  template <int kPool>
+  static void Finish(const WinogradBlock& job, int vector, int plane) {
+    constexpr int kSide = kOutputs / kPool;
+    const PlaneConstants& constants = job.constants[plane];
+    I32 shifted[kSide][kSide][F::kChannels];
+    for (int c = 0; c < F::kChannels; ++c) {
+      const Word* products =
+          job.sums + (vector * kChannels + plane * F::kChannels + c) * kPositions * F::kWords;
+      Sandwich<Form::kOutput, U32>(
+          [&](int row, int column) YOLO_INLINE {
+            return As<U32>(F::Load(products + (row * kInputs + column) * F::kWords));
+          },
+          [&](int row, int column, U32 scaled) YOLO_INLINE {
+            Sums<F> sums;
+            sums.Start(constants, c);
+            sums.low = As<I32>(As<U32>(sums.low) +
+                               As<U32>(As<I32>(scaled * Form::kOddInverse) >> Form::kScaleBits));
+            I32& best = shifted[row / kPool][column / kPool][c];
+            const bool first = row % kPool == 0 && column % kPool == 0;
+            best = first ? sums.Shifted(constants, c) : Max(best, sums.Shifted(constants, c));
+          });
+    }
+    Word words[kSide][kSide][F::kWords];
+    for (int i = 0; i < kSide * kSide; ++i) {
+      F::Store(Requantizing<F>::template ToWords<Lanes::kByChannel>(shifted[i / kSide][i % kSide],
+                                                                    constants, *job.layer),
+               words[i / kSide][i % kSide]);
+    }
+    const int width = job.out_width;
+    for (int lane = 0; lane < F::kWords; ++lane) {
+      const OutputSquare square = job.squares[vector * F::kWords + lane];
+      Word* const out = job.out + plane * job.out_plane_words + square.first_pixel;
+      if (square.rows == kSide && square.columns == kSide) {
+        Unroll<kSide * kSide>([&](int i) YOLO_INLINE {
+          out[i / kSide * width + i % kSide] = words[i / kSide][i % kSide][lane];
+        });
+        continue;
+      }
+      for (int y = 0; y < square.rows; ++y) {
+        for (int x = 0; x < square.columns; ++x) out[y * width + x] = words[y][x][lane];
+      }
+    }
+  }
+};
+
+// Where bytes can be multiplied, they are as fast as halves are with this method.
+template <typename F, int kOutputs>
+constexpr WinogradKernels WinogradKernelsFor() {
+  if constexpr (F::kWide || F::kChannels == 4) {
+    return {};
+  } else {
+    static_assert(F::Isa::kTileVectors == 2);
+    return {WinogradKernel<F, kOutputs>::TransformPlane, WinogradKernel<F, kOutputs>::Convolve};
+  }
+}
+
+}  // namespace yolo::device::cpu
+
+#endif  // YOLO_DEVICE_CPU_SIMD_WINOGRAD_H_

@@ -1,0 +1,221 @@
+// The output is cut into squares, numbered along their rows, and those into bands. A band's input
+// is transformed once, and then multiplied by each block of channels in turn.
+#include <numeric>
+#include <utility>
+
+#include "device/cpu/simd/winograd_form.h"
+#include "device/cpu/steps/constants.h"
+#include "device/cpu/steps/step.h"
+
+namespace yolo::device::cpu {
+namespace {
+
+// With fewer, the transforms cost more than they save.
+constexpr int kLeastChannels = 16;
+// Small weights stay in the cache from one band to the next. Larger ones get longer bands.
+constexpr int64_t kCachedWeightBytes = 256 << 10;
+constexpr int kLongBandTiles = 4;
+// Past this many filters of one channel, large squares would take too much memory.
+constexpr int kMostFiltersForLargeSquares = 512 * 256;
+
+template <int kOutputs>
+class WinogradStep final : public Step {
+ public:
+  WinogradStep(const StepInputs& inputs, const WinogradKernels& winograd)
+      : kernels_(inputs.kernels),
+        winograd_(winograd),
+        layer_(inputs.layer()),
+        in_shape_(inputs.in_shape()),
+        in_planes_(inputs.in().planes),
+        out_(inputs.out()),
+        paddings_(ZeroPointWords(inputs)),
+        requantizer_(inputs, Lanes::kByChannel),
+        side_(kOutputs / (layer_.pooled ? 2 : 1)),
+        across_(DivideUp(layer_.shape.width, side_)),
+        count_(across_ * DivideUp(layer_.shape.height, side_)),
+        tile_words_(kernels_.tile_vectors * kernels_.vector_words),
+        tiles_(DivideUp(count_, tile_words_)),
+        blocks_(DivideUp(std::ssize(out_.planes), kernels_.block_planes)),
+        block_channels_(kernels_.block_planes * kernels_.word_channels),
+        block_words_(kPositions * std::ssize(in_planes_) * block_channels_) {
+    TransformWeights(inputs.integers().weights);
+    const int band_tiles =
+        blocks_ * block_words_ * kWordBytes <= kCachedWeightBytes ? 1 : kLongBandTiles;
+    bands_ = DivideUp(tiles_, band_tiles);
+    // Each share transforms its band again, so there are only enough to occupy the threads evenly.
+    shares_ = bands_ >= 4 * inputs.threads
+                  ? 1
+                  : std::min(blocks_, inputs.threads / std::gcd(bands_, inputs.threads));
+    tasks_ = bands_ * shares_;
+    const int band_words = band_tiles * tile_words_;
+    sums_at_ = kPositions * band_words * std::ssize(in_planes_);
+    padded_at_ = sums_at_ + kPositions * band_words * block_channels_;
+    scratch_words_ = padded_at_ + kGuardWords +
+                     int64_t{padded_width()} * ((DivideUp(band_words, across_) + 1) * kOutputs + 2);
+    for (int band = 0; band < bands_; ++band) PlaceSquares(Share(tiles_, bands_, band));
+  }
+
+  void Run(int task, const Workplace& place) const override {
+    const int band = task / shares_;
+    const Share tiles(tiles_, bands_, band);
+    const int first = tiles.begin * tile_words_;
+    const int end = std::min(tiles.end * tile_words_, count_);
+    if (std::exchange(place.scratch_holds, band) != band) TransformBand(first, end, place);
+
+    const int planes = static_cast<int>(out_.planes.size());
+    const Share blocks(blocks_, shares_, task % shares_);
+    for (int block = blocks.begin; block < blocks.end; ++block) {
+      const int plane = block * kernels_.block_planes;
+      winograd_.convolve({.input = place.scratch,
+                          .weights = weights_.data() + block * block_words_,
+                          .planes_in = static_cast<int>(in_planes_.size()),
+                          .planes_out = std::min(kernels_.block_planes, planes - plane),
+                          .vectors = DivideUp(end - first, kernels_.vector_words),
+                          .pooled = layer_.pooled,
+                          .constants = requantizer_.plane(plane),
+                          .layer = requantizer_.layer(),
+                          .sums = place.scratch + sums_at_,
+                          .squares = &squares_[first],
+                          .out = place.arena + out_.planes[plane],
+                          .out_width = layer_.shape.width,
+                          .out_plane_words = out_.plane_words});
+    }
+  }
+
+ private:
+  using Form = WinogradForm<kOutputs>;
+  static constexpr int kInputs = kOutputs + 2;
+  static constexpr int64_t kPositions = kInputs * kInputs;
+
+  int padded_width() const { return across_ * kOutputs + 2; }
+
+  void TransformWeights(const std::vector<int16_t>& filters) {
+    weights_ = WordBuffer(blocks_ * block_words_);
+    std::fill_n(weights_.data(), blocks_ * block_words_, 0);
+    const int16_t* filter = filters.data();
+    for (int out = 0; out < layer_.shape.channels; ++out) {
+      for (int in = 0; in < in_shape_.channels; ++in, filter += 9) {
+        Word* word = weights_.data() + out / block_channels_ * block_words_ +
+                     in / 2 * block_channels_ + out % block_channels_;
+        for (const auto& down : Form::kFilter) {
+          int row[3];
+          for (int x = 0; x < 3; ++x)
+            row[x] = down[0] * filter[x] + down[1] * filter[3 + x] + down[2] * filter[6 + x];
+          for (const auto& along : Form::kFilter) {
+            *word |= InSlot(along[0] * row[0] + along[1] * row[1] + along[2] * row[2], in % 2, 2);
+            word += block_words_ / kPositions;
+          }
+        }
+      }
+    }
+  }
+
+  // Lanes past the last square read the band's first, and write nothing.
+  void PlaceSquares(const Share& tiles) {
+    const int first = tiles.begin * tile_words_;
+    for (int i = first; i < tiles.end * tile_words_; ++i) {
+      const int x = i % across_;
+      const int y = i / across_;
+      const auto inside = [&](int at, int length) {
+        return static_cast<int16_t>(std::clamp(length - at * side_, 0, side_));
+      };
+      corners_.push_back(i < count_ ? ((y - first / across_) * padded_width() + x) * kOutputs : 0);
+      squares_.push_back({i < count_ ? (y * layer_.shape.width + x) * side_ : 0,
+                          inside(y, layer_.shape.height), inside(x, layer_.shape.width)});
+    }
+  }
+
+  void TransformBand(int first, int end, const Workplace& place) const {
+    const int top = first / across_;
+    const int64_t tile_pitch = std::ssize(in_planes_) * tile_words_;
+    Word* const padded = place.scratch + padded_at_;
+    for (int plane = 0; plane < std::ssize(in_planes_); ++plane) {
+      kernels_.crop({.plane = place.arena + in_planes_[plane],
+                     .plane_width = in_shape_.width,
+                     .plane_height = in_shape_.height,
+                     .padding = paddings_[plane],
+                     .top = top * kOutputs - layer_.window.pad_before,
+                     .left = -layer_.window.pad_before,
+                     .step = 1,
+                     .width = padded_width(),
+                     .height = (DivideUp(end, across_) - top) * kOutputs + 2,
+                     .out = padded});
+      winograd_.transform({.padded = padded,
+                           .padded_width = padded_width(),
+                           .corners = &corners_[first],
+                           .vectors = DivideUp(end - first, kernels_.vector_words),
+                           .out = place.scratch + plane * tile_words_,
+                           .tile_pitch = tile_pitch,
+                           .position_pitch = DivideUp(end - first, tile_words_) * tile_pitch});
+    }
+  }
+
+  const KernelSet kernels_;
+  const WinogradKernels winograd_;
+  const model::Layer layer_;
+  const model::Shape in_shape_;
+  const std::vector<int32_t> in_planes_;
+  const PlacedTensor out_;
+  const std::vector<Word> paddings_;
+  const PackedRequantizer requantizer_;
+  const int side_;    // Of a square, in the layer's own output.
+  const int across_;  // Squares in a row.
+  const int count_;   // Squares in all.
+  const int tile_words_;
+  const int tiles_;
+  const int blocks_;
+  const int block_channels_;
+  const int64_t block_words_;
+  WordBuffer weights_;
+  std::vector<int32_t> corners_;
+  std::vector<OutputSquare> squares_;
+  int bands_ = 0;
+  int shares_ = 0;
+  int64_t sums_at_ = 0;  // In the scratch, after the transformed band.
+  int64_t padded_at_ = 0;
+};
+
+// In magnitude, without the bias, on any image.
+int64_t LargestSum(const StepInputs& inputs) {
+  const int terms = inputs.plan.network.Terms(inputs.layer());
+  int64_t largest = 0;
+  for (std::span rest(inputs.integers().weights); !rest.empty(); rest = rest.subspan(terms)) {
+    int64_t total = 0;
+    int64_t magnitude = 0;
+    for (const int weight : rest.first(terms)) {
+      total += weight;
+      magnitude += std::abs(weight);
+    }
+    largest = std::max(largest, (magnitude + std::abs(total)) / 2);
+  }
+  return largest * LimitsOf(Precision::kInt8).max_code;
+}
+
+}  // namespace
+
+std::unique_ptr<Step> MakeWinogradStep(const StepInputs& inputs) {
+  const model::Layer& layer = inputs.layer();
+  if (inputs.kernels.winograd2.convolve == nullptr || layer.op != model::Op::kConv ||
+      layer.window.size != 3 || layer.window.stride != 1 || layer.groups != 1 ||
+      std::min(inputs.in_shape().channels, layer.shape.channels) < kLeastChannels) {
+    return nullptr;
+  }
+  // Vectors of products for each pair of an input plane and an output channel.
+  const auto products = [&](int outputs) {
+    const int scale = layer.pooled ? 2 : 1;
+    const int squares = DivideUp(scale * layer.shape.width, outputs) *
+                        DivideUp(scale * layer.shape.height, outputs);
+    return DivideUp(squares, inputs.kernels.vector_words) * (outputs + 2) * (outputs + 2);
+  };
+  const int64_t largest = LargestSum(inputs);
+  if (largest >> (31 - WinogradForm<4>::kScaleBits) == 0 && products(4) < products(2) &&
+      inputs.in_shape().channels * layer.shape.channels <= kMostFiltersForLargeSquares) {
+    return std::make_unique<WinogradStep<4>>(inputs, inputs.kernels.winograd4);
+  }
+  if (largest >> (31 - WinogradForm<2>::kScaleBits) == 0 && products(2) < products(1)) {
+    return std::make_unique<WinogradStep<2>>(inputs, inputs.kernels.winograd2);
+  }
+  return nullptr;
+}
+
+}  // namespace yolo::device::cpu
