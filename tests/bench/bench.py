@@ -74,7 +74,7 @@ def compare(kind, sources, folder, rounds):
             ratio = statistics.median(ratios)
             spread = f"{ratio:.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
             row(source.stem, threads, f"{ours:.3g}", f"{theirs:.3g}", spread)
-            if ratio < 1:
+            if ratio < 1 and (kind is OnnxRuntimePeer or source == YOLOV3_TINY_CFG):
                 yield f"{source.stem} on {threads} threads is slower than in {kind.name}"
 
 

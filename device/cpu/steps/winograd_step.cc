@@ -15,8 +15,8 @@ constexpr int kLeastChannels = 16;
 // Small weights stay in the cache from one band to the next. Larger ones get longer bands.
 constexpr int64_t kCachedWeightBytes = 256 << 10;
 constexpr int kLongBandTiles = 4;
-// Past this many filters of one channel, large squares would take too much memory.
-constexpr int kMostFiltersForLargeSquares = 512 * 256;
+// Past this many 3x3 filters for each output pixel, large squares gain little for their memory.
+constexpr int64_t kMostFiltersPerPixel = 512;
 
 template <int kOutputs>
 class WinogradStep final : public Step {
@@ -209,7 +209,8 @@ std::unique_ptr<Step> MakeWinogradStep(const StepInputs& inputs) {
   };
   const int64_t largest = LargestSum(inputs);
   if (largest >> (31 - WinogradForm<4>::kScaleBits) == 0 && products(4) < products(2) &&
-      inputs.in_shape().channels * layer.shape.channels <= kMostFiltersForLargeSquares) {
+      inputs.in_shape().channels * layer.shape.channels <=
+          kMostFiltersPerPixel * inputs.in_shape().pixels()) {
     return std::make_unique<WinogradStep<4>>(inputs, inputs.kernels.winograd4);
   }
   if (largest >> (31 - WinogradForm<2>::kScaleBits) == 0 && products(2) < products(1)) {
