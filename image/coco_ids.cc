@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "image/match_names.h"
 #include "system/status.h"
 
 namespace yolo::image {
@@ -17,27 +18,15 @@ bool AreCocoLabels(const std::vector<std::string>& labels) {
   return labels.size() == 80 && labels.front() == "person" && labels.back() == "toothbrush";
 }
 
-absl::StatusOr<std::vector<int64_t>> MatchCategories(const nlohmann::json& categories,
-                                                     const std::vector<std::string>& labels) {
-  std::vector<int64_t> in_order;
-  std::multimap<std::string, int64_t> by_name;
-  for (const nlohmann::json& category : categories) {
-    in_order.push_back(category.at("id").get<int64_t>());
-    by_name.emplace(category.value("name", ""), in_order.back());
-  }
-  std::vector<int64_t> named;
-  for (const std::string& label : labels) {
-    if (by_name.count(label) != 1) break;
-    named.push_back(by_name.find(label)->second);
-  }
-  if (named.size() == labels.size()) return named;
-  if (in_order.size() != labels.size()) {
-    return Invalid("its ", in_order.size(), " categories match the model's ", labels.size(),
-                   " classes neither in number nor by name (\"", labels[named.size()],
-                   "\"). Use the annotations of the data that the model was trained for.");
-  }
-  std::ranges::sort(in_order);
-  return in_order;
+// Roboflow's exports list the whole data set as category 0, often under the name of its one class.
+bool IsOnlyAParent(const nlohmann::json& category, const nlohmann::json& categories) {
+  const auto parent = [](const nlohmann::json& of) {
+    return of.value("supercategory", nlohmann::json());
+  };
+  return category.at("id") == 0 && parent(category) == "none" &&
+         std::ranges::any_of(categories, [&](const nlohmann::json& other) {
+           return other.at("id") != 0 && parent(other) == category.value("name", "");
+         });
 }
 
 // How many folders and names two paths have in common at their ends.
@@ -70,16 +59,43 @@ absl::StatusOr<CocoIds> CocoIds::FromAnnotations(std::string_view json,
 absl::StatusOr<CocoIds> CocoIds::FromParsed(const nlohmann::json& annotations,
                                             const std::vector<std::string>& labels) {
   CocoIds ids;
-  ASSIGN_OR_RETURN(ids.categories_, MatchCategories(annotations.at("categories"), labels));
+  RETURN_IF_ERROR(ids.MatchCategories(annotations.at("categories"), labels));
   ids.images_.emplace();
   for (const nlohmann::json& image : annotations.at("images")) {
     const nlohmann::json& id = image.at("id");
-    const fs::path name = image.at("file_name").get<std::string>();
+    std::string written = image.at("file_name").get<std::string>();
+    std::ranges::replace(written, '\\', '/');  // As tools on Windows write it.
+    const fs::path name = written;
     ids.images_->emplace(name.filename(),
                          Annotated{name, id.is_string() ? ImageId(id.get<std::string>())
                                                         : ImageId(id.get<int64_t>())});
   }
   return ids;
+}
+
+absl::Status CocoIds::MatchCategories(const nlohmann::json& categories,
+                                      const std::vector<std::string>& labels) {
+  std::map<int64_t, std::string> by_id;
+  for (const nlohmann::json& category : categories) {
+    if (IsOnlyAParent(category, categories)) continue;
+    by_id.emplace(category.at("id").get<int64_t>(), category.value("name", ""));
+  }
+  std::vector<int64_t> ids;
+  std::vector<std::string> names;
+  for (const auto& [id, name] : by_id) {
+    ids.push_back(id);
+    names.push_back(name);
+  }
+  const absl::StatusOr<NameMatch> match = MatchNames(labels, names);
+  if (!match.ok()) {
+    return Invalid("its ", ids.size(), " categories match the model's ", labels.size(), " classes ",
+                   match.status().message(),
+                   ". Use the annotations of the model's own data, or build it with their names "
+                   "for --labels.");
+  }
+  for (const int place : match->places) categories_.push_back(ids[place]);
+  matched_by_order_ = match->by_order;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<CocoIds::ImageId> CocoIds::Image(const fs::path& path) const {

@@ -24,8 +24,7 @@ class CocoIds {
   // that COCO's own 80 classes get their ids from 1 to 90.
   static CocoIds ByConvention(const std::vector<std::string>& labels);
 
-  // Images are matched by file name. Classes are matched by name if every label names a category;
-  // otherwise, if the counts agree, class n is the n-th category in order of id.
+  // Images are matched by file name, and classes by MatchNames, with the categories in order of id.
   static absl::StatusOr<CocoIds> FromAnnotations(std::string_view json,
                                                  const std::vector<std::string>& labels);
   // The same, once parsed. Throws the library's exceptions.
@@ -34,6 +33,7 @@ class CocoIds {
 
   absl::StatusOr<ImageId> Image(const std::filesystem::path& path) const;
   absl::StatusOr<int64_t> Category(int class_id) const;
+  bool matched_by_order() const { return matched_by_order_; }
 
  private:
   struct Annotated {
@@ -41,7 +41,11 @@ class CocoIds {
     ImageId id;
   };
 
+  absl::Status MatchCategories(const nlohmann::json& categories,
+                               const std::vector<std::string>& labels);
+
   std::vector<int64_t> categories_;
+  bool matched_by_order_ = false;
   std::optional<std::multimap<std::string, Annotated>> images_;  // By the name's last part.
 };
 

@@ -145,3 +145,13 @@ def test_folders_that_are_not_the_classes_are_refused(swatches):
     shutil.copytree(images / "red", images / "pink")
     done = yolo_model("eval", model, "--images", images)
     assert done.returncode == 1 and "4 folders match" in done.stderr and '"pink"' in done.stderr
+
+
+def test_folders_match_whatever_their_case_but_never_against_their_names(swatches):
+    model, images = swatches
+    (images / "red").rename(images / "Red")
+    (images / "green").rename(images / "GREEN")
+    assert report("eval", model, "--images", images)["float"]["top1"] == pytest.approx(500 / 9)
+    (images / "Red").rename(images / "scarlet")
+    done = yolo_model("eval", model, "--images", images)
+    assert done.returncode == 1 and "nor in order" in done.stderr

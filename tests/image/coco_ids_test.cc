@@ -42,6 +42,39 @@ TEST(CocoIds, ClassesMatchByNameOrElseByOrder) {
   EXPECT_THAT(CocoIds::FromAnnotations(kAnnotations, {"tv", "cat", "dog"}), FailsWith("\"cat\""));
 }
 
+TEST(CocoIds, ClassNamesMatchWhateverTheirCase) {
+  const CocoIds ids = CocoIds::FromAnnotations(kAnnotations, {"Couch", "TV"}).value();
+  EXPECT_EQ(ids.Category(0).value(), 9);
+  EXPECT_FALSE(ids.matched_by_order());
+}
+
+TEST(CocoIds, AnOrderThatANameContradictsIsRefused) {
+  EXPECT_THAT(CocoIds::FromAnnotations(kAnnotations, {"sofa", "tv"}),
+              FailsWith("neither by name (\"sofa\") nor in order (\"tv\")"));
+  EXPECT_TRUE(CocoIds::FromAnnotations(kAnnotations, {"tv", "sofa"})->matched_by_order());
+}
+
+TEST(CocoIds, ClassesNumberedFromZeroMatchCategoriesNumberedFromOne) {
+  constexpr char kNumbered[] =
+      R"({"categories": [{"id": 1, "name": "1"}, {"id": 2, "name": "2"}], "images": []})";
+  EXPECT_EQ(CocoIds::FromAnnotations(kNumbered, {"0", "1"})->Category(1).value(), 2);
+}
+
+TEST(CocoIds, RoboflowsParentCategoryIsNoClass) {
+  constexpr char kExport[] = R"({"images": [], "categories": [
+    {"id": 0, "name": "cell", "supercategory": "none"},
+    {"id": 1, "name": "cell", "supercategory": "cell"}]})";
+  for (const char* label : {"cell", "0"}) {
+    EXPECT_EQ(CocoIds::FromAnnotations(kExport, {label}).value().Category(0).value(), 1);
+  }
+}
+
+TEST(CocoIds, FileNamesMayHaveBackslashes) {
+  constexpr char kWindows[] =
+      R"({"categories": [{"id": 1}], "images": [{"id": 4, "file_name": "images\\a.jpg"}]})";
+  EXPECT_EQ(CocoIds::FromAnnotations(kWindows, {"0"})->Image("val/a.jpg").value(), ImageId(4));
+}
+
 TEST(CocoIds, ImagesMatchByAsMuchOfTheirPathAsItTakes) {
   const CocoIds ids = CocoIds::FromAnnotations(kAnnotations, {"tv"}).value();
   EXPECT_EQ(ids.Image("/data/1.jpg").value(), ImageId(5));

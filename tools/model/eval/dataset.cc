@@ -5,6 +5,7 @@
 
 #include "image/coco_ids.h"
 #include "image/image_files.h"
+#include "image/match_names.h"
 #include "system/files.h"
 #include "system/status.h"
 
@@ -77,6 +78,10 @@ absl::StatusOr<Dataset> Join(const std::vector<fs::path>& files, const std::stri
     dataset.images.push_back(file);
     dataset.truths.push_back(std::move(truths[id]));
   }
+  if (ids.matched_by_order()) {
+    dataset.notes.emplace_back(
+        "the categories are classes in order of id, since their names differ");
+  }
   const auto note = [&](size_t count, const char* what) {
     if (count > 0) dataset.notes.push_back(absl::StrCat("left out ", what, ": ", count));
   };
@@ -118,20 +123,17 @@ absl::StatusOr<Dataset> ReadClassFolders(const fs::path& folder,
     }
     classes.emplace(top(file), 0);
   }
-  const auto stranger = std::ranges::find_if(
-      classes, [&](const auto& entry) { return std::ranges::count(labels, entry.first) != 1; });
-  if (stranger != classes.end() && classes.size() != labels.size()) {
-    return Invalid(folder.string(), ": its ", classes.size(), " folders match the model's ",
-                   labels.size(), " classes neither in number nor by name (\"", stranger->first,
-                   "\")");
+  std::vector<std::string> names;
+  names.reserve(classes.size());
+  for (const auto& entry : classes) names.push_back(entry.first);
+  const absl::StatusOr<image::NameMatch> match = image::MatchNames(names, labels);
+  if (!match.ok()) {
+    return Invalid(folder.string(), ": its ", names.size(), " folders match the model's ",
+                   labels.size(), " classes ", match.status().message(),
+                   ". Name them as the model's labels.");
   }
-  if (stranger != classes.end())
-    dataset.notes.emplace_back("the folders are classes in sorted order");
-  for (int next = 0; auto& [name, class_id] : classes) {
-    class_id = stranger != classes.end()
-                   ? next++
-                   : static_cast<int>(std::ranges::find(labels, name) - labels.begin());
-  }
+  if (match->by_order) dataset.notes.emplace_back("the folders are classes in sorted order");
+  for (size_t i = 0; i < names.size(); ++i) classes[names[i]] = match->places[i];
   for (const fs::path& file : dataset.images) dataset.truths.push_back({{classes[top(file)]}});
   return dataset;
 }

@@ -27,7 +27,7 @@ struct Truth {
 struct Dataset {
   std::vector<std::filesystem::path> images;  // At least one.
   std::vector<std::vector<Truth>> truths;     // Parallel to `images`.
-  std::vector<std::string> notes;             // What was left out.
+  std::vector<std::string> notes;             // What was left out or assumed.
 };
 
 // The images in `folder` that `annotations` lists, in order of their ids. Without `boxed` each must
