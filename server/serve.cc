@@ -53,7 +53,7 @@ void Drain(RpcServer& rpc, Scheduler& scheduler, std::chrono::seconds timeout) {
 }  // namespace
 
 absl::Status Serve(const Config& config) {
-  ConfigureAllocator();
+  ConfigureAllocator(config.threads);
   HoldStopSignals();
 
   // Before the models, which can take seconds to load.

@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <new>
@@ -22,12 +23,13 @@ class WordBuffer {
   WordBuffer() = default;
   explicit WordBuffer(int64_t words) {
     constexpr size_t kHugePage = 2 << 20;
-    size_t bytes = words * sizeof(Word);
-    const bool huge = bytes >= kHugePage / 2;
-    if (huge) bytes = DivideUp(static_cast<int64_t>(bytes), kHugePage) * kHugePage;
-    const std::align_val_t alignment{huge ? kHugePage : 64};
-    words_ = {static_cast<Word*>(::operator new(bytes, alignment)), Free{alignment}};
-    if (huge) madvise(words_.get(), bytes, MADV_HUGEPAGE);
+    const size_t bytes = words * sizeof(Word);
+    // A huge page is resident as a whole, so an end that fills under half of one gets small pages.
+    const size_t huge_bytes = (bytes + kHugePage / 2) / kHugePage * kHugePage;
+    const std::align_val_t alignment{huge_bytes > 0 ? kHugePage : 64};
+    words_ = {static_cast<Word*>(::operator new(std::max(bytes, huge_bytes), alignment)),
+              Free{alignment}};
+    if (huge_bytes > 0) madvise(words_.get(), huge_bytes, MADV_HUGEPAGE);
   }
 
   Word* data() const { return words_.get(); }

@@ -6,9 +6,9 @@
 
 namespace yolo::server {
 
-// Makes large blocks go back to the system as soon as they are freed. Call it before any thread is
-// started.
-void ConfigureAllocator();
+// Makes large blocks go back to the system as soon as they are freed, and lets `threads` workers
+// reuse each other's free memory. Call it before any thread is started.
+void ConfigureAllocator(int threads);
 
 // Gives back the free pages that lie between blocks still in use.
 void ReleaseFreeMemory();
