@@ -47,7 +47,10 @@ absl::StatusOr<Shape> JoinedShape(std::span<const Layer> earlier, const Layer& l
     const Shape& shape = earlier[input].shape;
     if (shape.height != first.height || shape.width != first.width ||
         (layer.op == Op::kAdd && shape != first)) {
-      return Invalid("its inputs differ in shape: ", Text(first), " and ", Text(shape));
+      return Invalid("its inputs differ in shape: ", Text(first), " and ", Text(shape),
+                     shape.pixels() == first.pixels()
+                         ? ""
+                         : ". Most networks need an input size that is a multiple of 32.");
     }
     joined.channels += shape.channels;
   }

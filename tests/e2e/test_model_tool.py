@@ -79,12 +79,20 @@ def test_a_failed_build_names_the_cause_and_keeps_the_old_model(tmp_path):
         ([*good, "--weights", tmp_path / "gone.weights"], "gone.weights: No such file"),
         ([*good, "--labels", DIGITS_CFG], "labels, but the model has 10 classes"),
         (["--calibration", tmp_path / "empty"], "empty: no JPEG"),
+        ([*good, "--size", "100x50"], "multiple of 32"),
         (["--calibration", photos], "cut.jpg: "),
     ]:
         done = yolo_model("build", DIGITS_CFG, "-o", output, *flags)
         assert (done.returncode, done.stdout) == (1, "")
         assert message in done.stderr
         assert output.read_text() == "old"
+
+
+def test_a_missing_output_folder_is_reported_before_calibrating(tmp_path):
+    output = tmp_path / "gone" / "m.yolo"
+    done = yolo_model("build", DIGITS_CFG, "--calibration", DIGITS_CALIBRATION, "-o", output)
+    assert done.returncode == 1 and "there is no folder" in done.stderr
+    assert "Calibrating" not in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,12 @@ absl::StatusOr<std::vector<std::filesystem::path>> CalibrationImages(const Build
 }  // namespace
 
 absl::Status Build(const BuildOptions& options) {
+  // Now rather than after minutes of calibration.
+  const std::filesystem::path folder = options.output.parent_path();
+  if (std::error_code error; !folder.empty() && !std::filesystem::is_directory(folder, error)) {
+    return Invalid(options.output.string(), ": there is no folder ", folder.string(),
+                   ". Make it first.");
+  }
   std::vector<std::string> notes;
   ASSIGN_OR_RETURN(model::Graph graph, Import(options, notes));
   RETURN_IF_ERROR(ApplyFlags(options, graph.network));
