@@ -71,9 +71,10 @@ absl::Status ValidateAttention(const Plan& plan, const Layer& layer, const Integ
     if (c % (channels / layer.groups) == 0) score = 0;
     const int64_t query = largest_operand(0, c);
     const int64_t key = largest_operand(1, c);
-    if (std::max(query, key) > INT16_MAX || (score += query * key) > attention::kMaxScore) {
+    if (std::max(query, key) > INT16_MAX || score + query * key > attention::kMaxScore) {
       return Invalid("an attention score could overflow");
     }
+    score += query * key;
   }
   return absl::OkStatus();
 }

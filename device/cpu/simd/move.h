@@ -33,7 +33,7 @@ void CropEvery(const Crop crop) {
   // Only the vectors at the two ends of a row can reach outside the plane.
   const auto at_edge = [&](const Word* row, int x) YOLO_INLINE {
     const I32 columns = lane_columns + x * kStep;
-    return (columns >= 0) & (columns < crop.plane_width)
+    return ((columns >= 0) & (columns < crop.plane_width))
                ? F::template LoadEvery<kStep>(row + x * kStep)
                : padding;
   };

@@ -33,9 +33,9 @@ class WinogradKernel {
         const Word* weights = job.weights + int64_t{position} * job.planes_in * kChannels;
         Word* out =
             job.sums + (tile * kTileVectors * kChannels * kPositions + position) * F::kWords;
-        job.vectors - tile* kTileVectors > 1
-            ? Multiply<kTileVectors>(input, weights, job.planes_in, out)
-            : Multiply<1>(input, weights, job.planes_in, out);
+        const int vectors = job.vectors - tile * kTileVectors;
+        vectors > 1 ? Multiply<kTileVectors>(input, weights, job.planes_in, out)
+                    : Multiply<1>(input, weights, job.planes_in, out);
       }
     }
     for (int v = 0; v < job.vectors; ++v) {

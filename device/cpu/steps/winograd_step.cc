@@ -37,7 +37,8 @@ class WinogradStep final : public Step {
         tiles_(DivideUp(count_, tile_words_)),
         blocks_(DivideUp(std::ssize(out_.planes), kernels_.block_planes)),
         block_channels_(kernels_.block_planes * kernels_.word_channels),
-        block_words_(kPositions * std::ssize(in_planes_) * block_channels_) {
+        block_words_(kPositions * std::ssize(in_planes_) * block_channels_),
+        weights_(blocks_ * block_words_) {
     TransformWeights(inputs.integers().weights);
     const int band_tiles =
         blocks_ * block_words_ * kWordBytes <= kCachedWeightBytes ? 1 : kLongBandTiles;
@@ -90,7 +91,6 @@ class WinogradStep final : public Step {
   int padded_width() const { return across_ * kOutputs + 2; }
 
   void TransformWeights(const std::vector<int16_t>& filters) {
-    weights_ = WordBuffer(blocks_ * block_words_);
     std::fill_n(weights_.data(), blocks_ * block_words_, 0);
     const int16_t* filter = filters.data();
     for (int out = 0; out < layer_.shape.channels; ++out) {
