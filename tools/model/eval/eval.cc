@@ -41,15 +41,14 @@ absl::Status Eval(const EvalOptions& options) {
                             /*max_detections=*/classifies ? 5 : 100};
   Answers exact(dataset.images.size());
   Answers rounded(dataset.images.size());
-  RETURN_IF_ERROR(ForEachFrame("Evaluating on", dataset.images, network.input, pool,
-                               [&](int i, image::Frame frame) {
-                                 device::Job job{.options = wanted};
-                                 job.frame = std::move(frame);
-                                 exact[i] = DetectFloat(network, RunFloat(graph, job.frame),
-                                                        model::PlacedOptions(wanted, job.frame));
-                                 engine->Run(job);
-                                 rounded[i] = std::move(job.detections);
-                               }));
+  const auto answer = [&](int i, image::Frame frame) {
+    device::Job job{std::move(frame), wanted};
+    const std::vector<model::Reals> outputs = RunFloat(graph, job.frame);
+    exact[i] = DetectFloat(network, outputs, model::PlacedOptions(wanted, job.frame));
+    engine->Run(job);
+    rounded[i] = std::move(job.detections);
+  };
+  RETURN_IF_ERROR(ForEachFrame("Evaluating on", dataset.images, network.input, pool, answer));
 
   const int classes = static_cast<int>(network.labels.size());
   const auto score = classifies ? ScoreClasses : ScoreBoxes;
