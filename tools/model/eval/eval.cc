@@ -41,8 +41,8 @@ absl::Status Eval(const EvalOptions& options) {
                             /*max_detections=*/classifies ? 5 : 100};
   Answers exact(dataset.images.size());
   Answers rounded(dataset.images.size());
-  const auto answer = [&](int i, image::Frame frame) {
-    device::Job job{std::move(frame), wanted};
+  const auto answer = [&](int i, const image::Frame& frame) {
+    device::Job job{frame, wanted};
     const std::vector<model::Reals> outputs = RunFloat(graph, job.frame);
     exact[i] = DetectFloat(network, outputs, model::PlacedOptions(wanted, job.frame));
     engine->Run(job);
