@@ -85,14 +85,18 @@ Codes RunAttention(const Plan& plan, int index, const std::vector<Codes>& earlie
 
 }  // namespace
 
+Codes RunReferenceLayer(const Plan& plan, int index, const std::vector<Codes>& earlier) {
+  const Layer& layer = plan.network.layers[index];
+  if (layer.weighted()) return RunWeighted(plan, index, earlier);
+  if (layer.op == Op::kAttention) return RunAttention(plan, index, earlier);
+  return Move(plan.network, layer, earlier);
+}
+
 std::vector<Codes> RunReference(const Plan& plan, const image::Frame& frame) {
   const std::vector<Layer>& layers = plan.network.layers;
   std::vector<Codes> outputs = {FromFrame<int32_t>(frame, layers[0].shape)};
-  for (int i = 1; i < std::ssize(layers); ++i) {
-    outputs.push_back(layers[i].weighted()             ? RunWeighted(plan, i, outputs)
-                      : layers[i].op == Op::kAttention ? RunAttention(plan, i, outputs)
-                                                       : Move(plan.network, layers[i], outputs));
-  }
+  for (int i = 1; i < std::ssize(layers); ++i)
+    outputs.push_back(RunReferenceLayer(plan, i, outputs));
   return outputs;
 }
 

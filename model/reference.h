@@ -17,6 +17,8 @@ using Codes = Tensor<int32_t>;
 
 // Every layer's output.
 std::vector<Codes> RunReference(const Plan& plan, const image::Frame& frame);
+// One layer after the first. Of `earlier`, only its inputs are read.
+Codes RunReferenceLayer(const Plan& plan, int index, const std::vector<Codes>& earlier);
 
 // The head, on what RunReference gave for `frame`.
 std::vector<hls::Detection> DetectReference(const Plan& plan, const std::vector<Codes>& outputs,

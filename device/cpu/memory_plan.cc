@@ -1,9 +1,9 @@
 #include "device/cpu/memory_plan.h"
 
 #include <algorithm>
-#include <map>
 #include <optional>
 
+#include "device/arena.h"
 #include "device/cpu/word_buffer.h"
 
 namespace yolo::device::cpu {
@@ -54,23 +54,12 @@ MemoryPlan PlanMemory(const model::Network& network, int word_channels) {
     }
   }
 
-  struct Block {
-    int64_t end;
-    int layer;
-  };
-  std::map<int64_t, Block> taken;  // By start.
+  Arena arena(kGuardWords);
   for (int i = 0; i < count; ++i) {
     PlacedTensor& tensor = plan.tensors[i];
     tensor.plane_words = PlaneWords(network.layers[i].shape);
     const int64_t words = std::ssize(tensor.own) * tensor.plane_words + kGuardWords;
-    std::erase_if(taken, [&](const auto& entry) { return needed_until[entry.second.layer] < i; });
-    int64_t start = kGuardWords;
-    for (const auto& [begin, block] : taken) {
-      if (begin - start >= words) break;
-      start = block.end;
-    }
-    taken[start] = {start + words, i};
-    plan.words = std::max(plan.words, start + words);
+    int64_t start = arena.Take(words, i, needed_until[i]);
 
     for (const PlaneRef& writer : writers[i]) {
       const bool own = writer.layer == i;
@@ -79,6 +68,7 @@ MemoryPlan PlanMemory(const model::Network& network, int word_channels) {
       if (own) start += tensor.plane_words;
     }
   }
+  plan.words = arena.end();
   return plan;
 }
 

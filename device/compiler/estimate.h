@@ -1,0 +1,21 @@
+#ifndef YOLO_DEVICE_COMPILER_ESTIMATE_H_
+#define YOLO_DEVICE_COMPILER_ESTIMATE_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "device/compiler/program.h"
+
+namespace yolo::device::compiler {
+
+struct Cycles {
+  int64_t total = 0;  // From start to done, summed over the segments. The host's work is not in it.
+  std::vector<int64_t> by_layer;
+};
+
+// Follows the core's three queues through the program, an instruction at a time.
+Cycles Estimate(const Program& program, const core::Board& board);
+
+}  // namespace yolo::device::compiler
+
+#endif  // YOLO_DEVICE_COMPILER_ESTIMATE_H_

@@ -1,0 +1,38 @@
+// The head as a Vitis HLS kernel. It reads the core's outputs where they lie in card memory. The
+// host calls the same function where a board has no room for it.
+#ifndef YOLO_KERNELS_HLS_HEAD_KERNEL_H_
+#define YOLO_KERNELS_HLS_HEAD_KERNEL_H_
+
+#include <cstdint>
+
+#include "kernels/hls/head.h"
+
+namespace yolo::hls {
+
+// A Plan that keeps more candidates has its head run on the host.
+constexpr int kKernelTopK = 8192;
+
+// Where the codes of one of the head's channels lie, in bytes of the tensors.
+struct ChannelHome {
+  uint32_t first;
+  uint32_t image_stride;
+  uint32_t cell_stride;
+};
+
+struct KernelResult {
+  int32_t detections;
+  int32_t top_k_reached;
+};
+
+}  // namespace yolo::hls
+
+// `scales` and `homes` have an entry for each channel, and `options` and `results` one for each
+// image. Image i's boxes start at detections[i * spec->top_k]. `wide` says that codes take two
+// bytes.
+extern "C" void yolo_head(const uint8_t* tensors, const yolo::hls::HeadSpec* spec,
+                          const yolo::hls::ChannelScale* scales,
+                          const yolo::hls::ChannelHome* homes, const yolo::hls::Options* options,
+                          yolo::hls::KernelResult* results, yolo::hls::Detection* detections,
+                          uint32_t images, uint32_t wide);
+
+#endif  // YOLO_KERNELS_HLS_HEAD_KERNEL_H_
