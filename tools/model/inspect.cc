@@ -5,8 +5,10 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "device/compiler/estimate.h"
 #include "model/file/model_file.h"
 #include "system/status.h"
+#include "tools/model/board_figures.h"
 
 namespace yolo::tools {
 namespace {
@@ -19,7 +21,24 @@ int64_t WeightCount(const model::Network& network) {
   return weights;
 }
 
-void PrintJson(const std::string& name, const model::StoredPlan& stored) {
+struct OnBoard {
+  BoardFigures figures;
+  std::vector<int64_t> layer_cycles;
+  int64_t memory_bytes;
+};
+
+absl::StatusOr<OnBoard> Compile(const model::Plan& plan, const core::Board& board, int batch) {
+  ASSIGN_OR_RETURN(const device::compiler::Program program,
+                   device::compiler::Compile(plan, board, batch));
+  device::compiler::Cycles cycles = Estimate(program, board);
+  return OnBoard{{plan.network, board, batch, cycles.total, "estimated"},
+                 std::move(cycles.by_layer),
+                 std::ssize(program.code) + std::ssize(program.weights) +
+                     program.layout.words * board.core.word_bytes};
+}
+
+void PrintJson(const std::string& name, const model::StoredPlan& stored,
+               const std::optional<OnBoard>& board) {
   const model::Network& network = stored.plan.network;
   Json layers = Json::array();
   for (const model::Layer& layer : network.layers) {
@@ -36,33 +55,41 @@ void PrintJson(const std::string& name, const model::StoredPlan& stored) {
                       {"activation", ActivationName(layer)},
                       {"weights", network.Weights(layer)},
                       {"macs", network.Macs(layer)}});
+    if (board) layers.back()["cycles"] = board->layer_cycles[layers.size() - 1];
   }
   const Json input = {
       {"width", network.input.width},         {"height", network.input.height},
       {"channels", network.input.channels},   {"fit", FitName(network.input.fit)},
       {"pad_value", network.input.pad_value}, {"bgr", network.input.bgr},
       {"mean", network.normalisation.mean},   {"std", network.normalisation.deviation}};
-  const Json report = {{"name", name},
-                       {"digest", stored.digest},
-                       {"precision", model::PrecisionName(stored.plan.precision)},
-                       {"input", input},
-                       {"head", model::HeadName(network.head.kind)},
-                       {"outputs", network.head.Layers()},
-                       {"labels", network.labels},
-                       {"top_k", network.head.top_k},
-                       {"weights", WeightCount(network)},
-                       {"macs", network.Macs()},
-                       {"layers", layers}};
+  Json report = {{"name", name},
+                 {"digest", stored.digest},
+                 {"precision", model::PrecisionName(stored.plan.precision)},
+                 {"input", input},
+                 {"head", model::HeadName(network.head.kind)},
+                 {"outputs", network.head.Layers()},
+                 {"labels", network.labels},
+                 {"top_k", network.head.top_k},
+                 {"weights", WeightCount(network)},
+                 {"macs", network.Macs()},
+                 {"layers", layers}};
+  if (board) {
+    report["estimate"] = board->figures.ToJson();
+    report["estimate"]["memory_bytes"] = board->memory_bytes;
+  }
   std::cout << report.dump(-1, ' ', false, Json::error_handler_t::replace) << "\n";
 }
 
-void PrintTable(const std::string& name, const model::StoredPlan& stored) {
+void PrintTable(const std::string& name, const model::StoredPlan& stored,
+                const std::optional<OnBoard>& board) {
   const model::Network& network = stored.plan.network;
   const int width = NameWidth(network);
-  static constexpr char kRow[] = "%-*s %-11s %-7s %-10s %16s %14s  %s\n";
+  static constexpr char kRow[] = "%-*s %-11s %-7s %-10s %16s %14s%*s  %s\n";
+  const int cycles_width = board ? 12 : 0;
   absl::PrintF(kRow, width, "LAYER", "KIND", "WINDOW", "ACTIVATION", "OUTPUT (WxHxC)", "MACS",
-               "INPUTS");
-  for (const model::Layer& layer : network.layers) {
+               cycles_width, board ? "CYCLES" : "", "INPUTS");
+  for (size_t i = 0; i < network.layers.size(); ++i) {
+    const model::Layer& layer = network.layers[i];
     const bool windowed = layer.op == model::Op::kConv || layer.op == model::Op::kMaxPool;
     const int size = layer.window.size;
     absl::PrintF(
@@ -70,7 +97,8 @@ void PrintTable(const std::string& name, const model::StoredPlan& stored) {
         windowed ? absl::StrCat(size, "x", size, "/", layer.window.stride) : "",
         layer.weighted() ? ActivationName(layer) : "",
         absl::StrCat(layer.shape.width, "x", layer.shape.height, "x", layer.shape.channels),
-        network.Macs(layer) > 0 ? WithCommas(network.Macs(layer)) : "",
+        network.Macs(layer) > 0 ? WithCommas(network.Macs(layer)) : "", cycles_width,
+        board && board->layer_cycles[i] > 0 ? WithCommas(board->layer_cycles[i]) : "",
         absl::StrJoin(layer.inputs, ", ",
                       [&](std::string* out, int input) { *out += network.layers[input].name; }));
   }
@@ -79,6 +107,9 @@ void PrintTable(const std::string& name, const model::StoredPlan& stored) {
             << "\nInput:     " << DescribeInput(network) << "\nHead:      " << DescribeHead(network)
             << "\nWeights:   " << WithCommas(WeightCount(network))
             << "\nMACs:      " << WithCommas(network.Macs()) << "\n";
+  if (board)
+    std::cout << board->figures.Text() << "Memory:    " << WithCommas(board->memory_bytes)
+              << " bytes on the card\n";
 }
 
 }  // namespace
@@ -112,9 +143,14 @@ int NameWidth(const model::Network& network) {
   return static_cast<int>(width);
 }
 
-absl::Status Inspect(const std::filesystem::path& path, bool json) {
-  ASSIGN_OR_RETURN(const model::StoredPlan stored, model::ReadPlan(path));
-  (json ? PrintJson : PrintTable)(path.stem().string(), stored);
+absl::Status Inspect(const InspectOptions& options) {
+  ASSIGN_OR_RETURN(const model::StoredPlan stored, model::ReadPlan(options.model));
+  std::optional<OnBoard> on_board;
+  if (const core::Board* board = core::FindBoard(options.board)) {
+    ASSIGN_OR_RETURN(OnBoard compiled, Compile(stored.plan, *board, options.batch));
+    on_board.emplace(std::move(compiled));
+  }
+  (options.json ? PrintJson : PrintTable)(options.model.stem().string(), stored, on_board);
   return absl::OkStatus();
 }
 

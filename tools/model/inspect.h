@@ -11,8 +11,15 @@
 
 namespace yolo::tools {
 
+struct InspectOptions {
+  std::filesystem::path model;
+  std::string board;  // To estimate cycles for, if any.
+  int batch = 1;
+  bool json = false;
+};
+
 // Prints to stdout.
-absl::Status Inspect(const std::filesystem::path& path, bool json);
+absl::Status Inspect(const InspectOptions& options);
 
 // "416x416 RGB, fit letterbox, padded with 128, mean 0, std 255"
 std::string DescribeInput(const model::Network& network);

@@ -13,9 +13,9 @@ constexpr char kEraseLine[] = "\r\033[K";
 
 }  // namespace
 
-Progress::Progress(const std::string& doing, int total)
+Progress::Progress(const std::string& doing, int total, const char* thing)
     : total_(total), in_place_(isatty(STDERR_FILENO) != 0) {
-  std::cerr << doing << " " << total << (total == 1 ? " image\n" : " images\n");
+  std::cerr << doing << " " << total << " " << thing << (total == 1 ? "\n" : "s\n");
 }
 
 Progress::~Progress() {

@@ -7,12 +7,12 @@
 
 namespace yolo::tools {
 
-// Counts images on stderr: in place on a terminal, and otherwise on a new line every few seconds.
+// Counts things on stderr: in place on a terminal, and otherwise on a new line every few seconds.
 // Thread-safe.
 class Progress {
  public:
-  // Prints "`doing` N images".
-  Progress(const std::string& doing, int total);
+  // Prints "`doing` N `thing`s".
+  Progress(const std::string& doing, int total, const char* thing = "image");
   ~Progress();
 
   void Advance();
