@@ -39,6 +39,18 @@ use_python() {
   export PATH=$root/.venv/bin:$PATH
 }
 
+# use_conda PROGRAM PACKAGE: puts conda-forge's build of a program on PATH. Fails without micromamba.
+use_conda() {
+  local prefix=$root/build/conda/$1
+  if [[ ! -x $prefix/bin/$1 ]]; then
+    command -v micromamba >/dev/null || return
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$2" >&2 || return
+  fi
+  mkdir -p "$root/build/conda/bin"
+  ln -sf "$prefix/bin/$1" "$root/build/conda/bin"
+  export PATH=$root/build/conda/bin:$PATH
+}
+
 # Outside models and labelled images, for the tests and benchmarks that need them.
 find_test_data() {
   local folder=${YOLO_TEST_DATA:-$root/../shared/data}

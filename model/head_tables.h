@@ -18,8 +18,8 @@ struct HeadTables {
   // The plain way to run the head. `code_at` takes a ChannelRef and a cell.
   template <typename CodeAt>
   std::vector<hls::Detection> Detect(const CodeAt& code_at, const hls::Options& options) const {
-    const hls::PlainCodes codes{
-        [&](int channel, int cell) { return code_at(sources[channel], cell); }};
+    const auto codes =
+        hls::CodesFrom([&](int channel, int cell) { return code_at(sources[channel], cell); });
     std::vector<hls::Candidate> candidates(spec.top_k);
     std::vector<hls::Detection> detections(spec.top_k);
     const hls::HeadResult result =

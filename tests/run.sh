@@ -11,10 +11,7 @@ use_python "$root/tests/requirements.txt"
 find_test_data
 
 # Debian has no grpcurl. Its test is skipped unless it is on PATH or conda-forge can supply it.
-export PATH=$PATH:$root/build/conda/bin
-if ! command -v grpcurl >/dev/null && command -v micromamba >/dev/null; then
-  micromamba create --quiet --yes --prefix "$root/build/conda" --channel conda-forge grpcurl >&2
-fi
+command -v grpcurl >/dev/null || use_conda grpcurl grpcurl || true
 
 cd "$root"
 status=0

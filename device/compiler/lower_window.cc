@@ -185,6 +185,7 @@ class WindowLowering {
         std::tie(compute.pad_row, compute.inputs) =
             std::pair(window_.pads() ? chunk.first_input : 0, chunk.inputs);
         compute.partial = &chunk == &group.chunks.back() ? 0 : 1;
+        compute.mid_tap = chunk.first_input + chunk.inputs < sources_[index].words ? 1 : 0;
         in_.emitter.Emit(pass, [&] { return Loads(image, top, bottom, sources_[index]); });
       }
     };

@@ -81,9 +81,11 @@ absl::StatusOr<int> ChooseTileRows(const Lowering& lowering, const Window& windo
     const int64_t inputs = loaded * window.InputWords(rows);
     const int64_t computing =
         steps * Ceil(window.Pixels(rows), core.lanes) + kCyclesPerPass * std::ssize(sources);
-    // Traffic that stays hidden still slows other loads a little.
+    // Inputs need a margin, to get ahead of the array. Hidden traffic still slows other loads a
+    // little.
     const double moving = static_cast<double>(inputs + reloaded) / words_per_cycle;
-    return std::max(static_cast<double>(std::max({computing, inputs, reloaded / 2})), moving) +
+    return std::max(static_cast<double>(std::max({computing, inputs + inputs / 4, reloaded / 2})),
+                    moving) +
            moving / 50;
   };
   // The first tile of other layers is mostly loaded while the layer before them is still at work.

@@ -202,7 +202,8 @@ class Interpreter final : public VirtualCore {
                    shape_.activation_words() - 1, rows, it.inputs, channels(), lane.sums);
       }
       row = tap.rewinds != 0 ? it.weight_row : row + it.inputs;
-      if (it.partial != 0 || (tap.ends_sum == 0 && i + 1 < it.taps)) continue;
+      const bool emits = it.partial == 0 && i + 1 == it.taps;
+      if (!emits && (tap.ends_sum == 0 || it.mid_tap != 0)) continue;
       for (int out = 0; out < core::kPlaneChannels; ++out) {
         if (!lane.has_best || lane.sums[out] > lane.best[out]) lane.best[out] = lane.sums[out];
       }

@@ -112,7 +112,8 @@ YOLO_RECORD(Fill, YOLO_FILL_FIELDS);
   U(pitch, 14) \
   U(pixels, 17) \
   U(width, 14)          /* Pixels to the right of this are not stored, except the last. */ \
-  U(partial, 1)         /* No sum ends, and the next Compute goes on with them. For one group of lanes. */ \
+  U(partial, 1)         /* Stores nothing; the next Compute goes on with its sums. One group only. */ \
+  U(mid_tap, 1)         /* That one has more inputs for the same tap, which so ends no sum yet. */ \
   U(words, 3)           /* To store for each pixel. Each has a row of channels. */ \
   U(channel_row, 6) \
   U(curved, 1) \
@@ -129,7 +130,7 @@ YOLO_RECORD(Compute, YOLO_COMPUTE_FIELDS);
   U(right, 14) \
   U(top, 5) \
   U(bottom, 14) \
-  U(ends_sum, 1)        /* As does the last tap of a Compute, in any case. */ \
+  U(ends_sum, 1)        /* As does the last tap of a Compute that stores. */ \
   U(rewinds, 1)         /* The next tap starts from `weight_row` again. */
 YOLO_RECORD(Tap, YOLO_TAP_FIELDS);
 

@@ -7,7 +7,8 @@
 
 #include "kernels/hls/detection.h"
 
-namespace yolo::hls {
+namespace yolo {
+namespace hls {
 
 constexpr int64_t Area(const Box& box) {
   return int64_t{std::max(box.right - box.left, 0)} * std::max(box.bottom - box.top, 0);
@@ -42,6 +43,7 @@ constexpr Box ToOriginal(const Box& box, const Extent& x, const Extent& y) {
           ToOriginal(box.bottom, y)};
 }
 
-}  // namespace yolo::hls
+}  // namespace hls
+}  // namespace yolo
 
 #endif  // YOLO_KERNELS_HLS_BOXES_H_

@@ -7,7 +7,8 @@
 
 #include "kernels/hls/logits.h"
 
-namespace yolo::hls {
+namespace yolo {
+namespace hls {
 
 // One axis of a grid.
 struct GridAxis {
@@ -71,6 +72,7 @@ Box DecodeBox(const HeadSpec& spec, const Grid& grid, int anchor, int first, int
   return {cx - dx, cy - dy, cx + dx, cy + dy};
 }
 
-}  // namespace yolo::hls
+}  // namespace hls
+}  // namespace yolo
 
 #endif  // YOLO_KERNELS_HLS_DECODE_H_

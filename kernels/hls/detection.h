@@ -4,7 +4,8 @@
 
 #include <cstdint>
 
-namespace yolo::hls {
+namespace yolo {
+namespace hls {
 
 // Scores and overlaps are fractions of this.
 constexpr int32_t kOne = 1 << 16;
@@ -39,7 +40,9 @@ struct Box {
   int32_t right;
   int32_t bottom;
 
-  bool operator==(const Box&) const = default;
+  bool operator==(const Box& other) const {
+    return left == other.left && top == other.top && right == other.right && bottom == other.bottom;
+  }
 };
 
 struct Detection {
@@ -47,9 +50,12 @@ struct Detection {
   int32_t score;
   int32_t class_id;
 
-  bool operator==(const Detection&) const = default;
+  bool operator==(const Detection& other) const {
+    return box == other.box && score == other.score && class_id == other.class_id;
+  }
 };
 
-}  // namespace yolo::hls
+}  // namespace hls
+}  // namespace yolo
 
 #endif  // YOLO_KERNELS_HLS_DETECTION_H_

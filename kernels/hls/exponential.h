@@ -6,7 +6,8 @@
 
 #include "kernels/hls/detection.h"
 
-namespace yolo::hls {
+namespace yolo {
+namespace hls {
 
 // Arguments are fractions of kOne, and at most this large in magnitude.
 constexpr int32_t kMaxLogit = 16 * kOne;
@@ -44,6 +45,7 @@ constexpr int32_t LeastLogitReaching(int32_t score) {
   return low;
 }
 
-}  // namespace yolo::hls
+}  // namespace hls
+}  // namespace yolo
 
 #endif  // YOLO_KERNELS_HLS_EXPONENTIAL_H_

@@ -1,5 +1,6 @@
 // The head: from a network's raw output codes to final boxes or classes. Integers only, with no
-// allocation and no recursion, so that the CPU and a card can run this same code.
+// allocation and no recursion, so that the CPU and a card can run this same code. This folder
+// keeps to C++14, for Vitis HLS.
 #ifndef YOLO_KERNELS_HLS_HEAD_H_
 #define YOLO_KERNELS_HLS_HEAD_H_
 
@@ -11,7 +12,8 @@
 #include "kernels/hls/logits.h"
 #include "kernels/hls/top_k.h"
 
-namespace yolo::hls {
+namespace yolo {
+namespace hls {
 
 struct HeadResult {
   int32_t detections;
@@ -32,7 +34,7 @@ class Head {
     const int32_t least_logit = LeastLogitReaching(options.min_score);
     for (uint8_t g = 0; g < spec_.grids; ++g) {
       for (uint8_t anchor = 0; anchor < spec_.grid[g].anchors; ++anchor) {
-        const Candidate place{.grid = g, .anchor = anchor};
+        const Candidate place{0, 0, g, anchor, 0};
         if (spec_.kind == HeadKind::kClassifier) {
           CollectClasses(options, best);
         } else if (HasObjectness(spec_.kind)) {
@@ -135,6 +137,7 @@ class Head {
   const Logits<Codes> logits_;
 };
 
-}  // namespace yolo::hls
+}  // namespace hls
+}  // namespace yolo
 
 #endif  // YOLO_KERNELS_HLS_HEAD_H_

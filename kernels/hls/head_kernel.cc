@@ -1,6 +1,7 @@
 #include "kernels/hls/head_kernel.h"
 
-namespace yolo::hls {
+namespace yolo {
+namespace hls {
 namespace {
 
 struct CardCodes {
@@ -17,13 +18,15 @@ struct CardCodes {
 };
 
 }  // namespace
-}  // namespace yolo::hls
+}  // namespace hls
+}  // namespace yolo
 
 void yolo_head(const uint8_t* tensors, const yolo::hls::HeadSpec* spec,
                const yolo::hls::ChannelScale* scales, const yolo::hls::ChannelHome* homes,
                const yolo::hls::Options* options, yolo::hls::KernelResult* results,
                yolo::hls::Detection* detections, uint32_t images, uint32_t wide) {
   // Vitis's kernel flow puts every pointer on one port, m_axi_gmem, and all else in registers.
+#pragma HLS inline recursive
   using namespace yolo::hls;  // NOLINT(google-build-using-namespace)
   HeadSpec bounded = *spec;
   if (bounded.top_k > kKernelTopK) bounded.top_k = kKernelTopK;

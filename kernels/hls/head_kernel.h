@@ -7,7 +7,8 @@
 
 #include "kernels/hls/head.h"
 
-namespace yolo::hls {
+namespace yolo {
+namespace hls {
 
 // A Plan that keeps more candidates has its head run on the host.
 constexpr int kKernelTopK = 8192;
@@ -24,7 +25,8 @@ struct KernelResult {
   int32_t top_k_reached;
 };
 
-}  // namespace yolo::hls
+}  // namespace hls
+}  // namespace yolo
 
 // `scales` and `homes` have an entry for each channel, and `options` and `results` one for each
 // image. Image i's boxes start at detections[i * spec->top_k]. `wide` says that codes take two

@@ -4,7 +4,8 @@
 
 #include "kernels/hls/detection.h"
 
-namespace yolo::hls {
+namespace yolo {
+namespace hls {
 
 constexpr int kMaxGrids = 8;
 constexpr int kMaxAnchors = 16;  // Per grid.
@@ -45,6 +46,7 @@ constexpr int FirstClass(HeadKind kind) {
   return BoxChannels(kind) + (HasObjectness(kind) ? 1 : 0);
 }
 
-}  // namespace yolo::hls
+}  // namespace hls
+}  // namespace yolo
 
 #endif  // YOLO_KERNELS_HLS_HEAD_LIMITS_H_

@@ -8,7 +8,8 @@
 #include "kernels/hls/exponential.h"
 #include "kernels/hls/head_limits.h"
 
-namespace yolo::hls {
+namespace yolo {
+namespace hls {
 
 // What one output channel's codes mean.
 struct ChannelScale {
@@ -53,7 +54,9 @@ struct PlainCodes {
 };
 
 template <typename Read>
-PlainCodes(Read) -> PlainCodes<Read>;
+PlainCodes<Read> CodesFrom(Read read) {
+  return {read};
+}
 
 // Logits are fractions of kOne.
 template <typename Codes>
@@ -108,6 +111,7 @@ class Logits {
   const Codes& codes_;
 };
 
-}  // namespace yolo::hls
+}  // namespace hls
+}  // namespace yolo
 
 #endif  // YOLO_KERNELS_HLS_LOGITS_H_

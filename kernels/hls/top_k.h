@@ -4,7 +4,8 @@
 
 #include <cstdint>
 
-namespace yolo::hls {
+namespace yolo {
+namespace hls {
 
 // One class of one box.
 struct Candidate {
@@ -80,6 +81,7 @@ class TopK {
   bool overflowed_ = false;
 };
 
-}  // namespace yolo::hls
+}  // namespace hls
+}  // namespace yolo
 
 #endif  // YOLO_KERNELS_HLS_TOP_K_H_

@@ -65,10 +65,19 @@ module yolo_control
   end
 
   logic [31:0] rdata_d;
+  logic [ControlAddressBits-1:0] araddr_q;
+  logic [ArgumentWords-1:0] reads_argument_q;
+
+  always_ff @(posedge clk_i) begin
+    araddr_q <= axi_i.araddr;
+    for (int word = 0; word < ArgumentWords; word++) begin
+      reads_argument_q[word] <= int'(axi_i.araddr) == FirstArgumentRegister + 4 * word;
+    end
+  end
 
   always_comb begin
     rdata_d = '0;
-    case (int'(axi_i.araddr))
+    case (int'(araddr_q))
       ControlRegister: begin
         rdata_d[StartBit] = start_o;
         rdata_d[DoneBit] = done_q;
@@ -84,7 +93,7 @@ module yolo_control
       default: ;
     endcase
     for (int word = 0; word < ArgumentWords; word++) begin
-      if (int'(axi_i.araddr) == FirstArgumentRegister + 4 * word) rdata_d |= arguments_q[word];
+      rdata_d |= arguments_q[word] & {32{reads_argument_q[word]}};
     end
   end
 

@@ -25,37 +25,44 @@ module yolo_filler
   output read_out_t    axi_o,
   input  read_in_t     axi_i
 );
-  fill_t next, open;
-  logic next_valid, next_empty, open_room, open_empty, begins, ends, unused_valid, unused_fields;
+  typedef struct packed {
+    logic [2:0]  target;
+    logic        halved;
+    logic [11:0] at;
+    logic [12:0] rows;
+  } landing_t;
+
+  fill_t next;
+  landing_t landing_q, open;
+  logic next_valid, next_empty, open_room, open_empty, begins, ends, unused_valid, unused_opcode;
 
   yolo_fifo #(.Width($bits(fill_t)), .Depth(64), .Slack(2)) u_waiting (
     .clk_i, .rst_i(halt_i), .push_i, .data_i(fill_i), .room_o,
     .pop_i(begins), .valid_o(next_valid), .data_o(next), .empty_o(next_empty)
   );
-  yolo_fifo #(.Width($bits(fill_t))) u_open (
-    .clk_i, .rst_i(halt_i), .push_i(begins), .data_i(next), .room_o(open_room),
+  yolo_fifo #(.Width($bits(landing_t))) u_open (
+    .clk_i, .rst_i(halt_i), .push_i(begins), .data_i(landing_q), .room_o(open_room),
     .pop_i(ends), .valid_o(unused_valid), .data_o(open), .empty_o(open_empty)
   );
   assign idle_o = next_empty && open_empty;
-  assign unused_fields = ^open;
+  assign unused_opcode = ^next.opcode;
 
-  // Rows of one word have no second half. One word is read in its place, to keep the count in order.
-  function automatic logic has_halves(logic [2:0] target);
-    return target <= ToChannels;
-  endfunction
-
-  logic allowed_q, ready, valid;
+  logic allowed_q, halved, ready, valid;
   address_t address_q;
   logic [18:0] half_words, words_q;
   word_t data;
 
+  assign halved = next.target <= ToChannels;
   assign half_words = 19'(next.rows) << $clog2(RowWords / 2);
   assign begins = allowed_q && ready && open_room;
 
   always_ff @(posedge clk_i) begin
     allowed_q <= next_valid && !begins && read_i >= next.wait_read && stored_i >= next.wait_stored;
-    address_q <= next.address + (SecondHalf && has_halves(next.target) ? 28'(half_words) : '0);
-    words_q <= has_halves(next.target) ? half_words : SecondHalf ? 19'd1 : 19'(next.rows);
+    address_q <= next.address + (SecondHalf && halved ? 28'(half_words) : '0);
+    // Rows of one word have no second half. One word is read in its place, to keep the count in order.
+    landing_q <= '{target: next.target, halved: halved, at: next.at,
+                   rows: SecondHalf && !halved ? 13'd1 : next.rows};
+    words_q <= halved ? half_words : SecondHalf ? 19'd1 : 19'(next.rows);
     if (halt_i) allowed_q <= 0;
   end
 
@@ -69,8 +76,8 @@ module yolo_filler
   logic [12:0] row_q;  // From one.
   logic ends_row, ended_q;
 
-  assign ends_row = &column_q || !has_halves(open.target);
-  assign ends = valid && ends_row && (row_q == open.rows || (SecondHalf && !has_halves(open.target)));
+  assign ends_row = &column_q || !open.halved;
+  assign ends = valid && ends_row && row_q == open.rows;
 
   always_ff @(posedge clk_i) begin
     if (valid) column_q <= ends_row ? '0 : column_q + 1;

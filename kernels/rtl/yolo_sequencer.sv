@@ -63,7 +63,7 @@ module yolo_sequencer
   typedef struct packed {
     logic                    first;
     logic                    last_input;
-    logic                    partial;
+    logic                    mid_tap;
     logic                    emits;
     logic                    last_read;
     slot_t                   at;
@@ -80,7 +80,7 @@ module yolo_sequencer
 
   always_ff @(posedge clk_i) begin
     early_q <= '{
-      first: first_q, last_input: last_input, partial: compute_q.partial, emits: emits,
+      first: first_q, last_input: last_input, mid_tap: compute_q.mid_tap, emits: emits,
       last_read: last_step && group_q.closes != 0, at: at_q, pad_row: pad_row_q,
       weight_row: compute_q.weight_row, x: group_q.x, y: group_q.y,
       delivery: '{keep: group_q.keep, closes: group_q.closes, words: compute_q.words,
@@ -102,7 +102,7 @@ module yolo_sequencer
   logic ends_sum, in_sum_q, in_group_q;
 
   assign weight_row = step_q.first ? step_q.weight_row : next_weight_row_q;
-  assign ends_sum = step_q.emits || (step_q.last_input && tap.ends_sum && !step_q.partial);
+  assign ends_sum = step_q.emits || (step_q.last_input && tap.ends_sum && !step_q.mid_tap);
 
   always_ff @(posedge clk_i) begin
     operands_o.at <= step_q.at + slot_t'(tap.offset);

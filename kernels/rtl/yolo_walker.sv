@@ -36,8 +36,11 @@ module yolo_walker
 
   always_ff @(posedge clk_i) begin
     allowed_q <= next_valid && !begins && gathered && filled && !rst_i;
-    lacks_inputs_o <= next_valid && !active_q && !gathered;
-    lacks_weights_o <= next_valid && !active_q && gathered && !filled;
+    // The time to line up a group counts towards whatever made it late.
+    if (take_i || rst_i) {lacks_inputs_o, lacks_weights_o} <= '0;
+    else if (next_valid && !active_q && !(gathered && filled)) begin
+      {lacks_inputs_o, lacks_weights_o} <= {!gathered, gathered};
+    end
   end
 
   coordinate_t x_q, y_q, last_x_q;

@@ -29,7 +29,12 @@ TEST_P(CompilerTest, MatchesTheReferenceWhereImagesAreTiled) {
   ExpectRight(15, {.longest_side = 200, .most_channels = 20, .layers = 4}, 2);
 }
 TEST_P(CompilerTest, MatchesTheReferenceWhereWeightsOutgrowTheBuffer) {
-  ExpectRight(24, {.longest_side = 8, .most_channels = 500, .layers = 6}, 2);
+  ExpectRight(12,
+              {.longest_side = 2,
+               .most_channels = 3200,
+               .layers = 3,
+               .family = testing::Family::kLongFilters},
+              2);
 }
 TEST_P(CompilerTest, MatchesTheReferenceWithMoreImagesThanLanes) {
   ExpectRight(48, {.longest_side = 6, .most_channels = 20}, 16);
@@ -48,9 +53,11 @@ int64_t FilledRows(const Program& program) {
 }
 
 TEST(CompileTest, ImagesOfABatchShareEachFetchOfWeights) {
-  const model::Plan plan = RandomPlan(
-      3, Precision::kInt8,
-      {.longest_side = 8, .most_channels = 600, .layers = 3, .only_three_by_three = true});
+  const model::Plan plan = RandomPlan(3, Precision::kInt8,
+                                      {.longest_side = 8,
+                                       .most_channels = 600,
+                                       .layers = 3,
+                                       .family = testing::Family::kThreeByThree});
   const core::Board& board = *core::FindBoard("kv260");
   const int64_t alone = FilledRows(Compile(plan, board, 1).value());
   EXPECT_GT(alone, board.core.weight_rows);
@@ -67,9 +74,11 @@ TEST(CompileTest, ReusesMemory) {
 }
 
 TEST(CompileTest, NamesALayerThatIsTooLarge) {
-  model::Plan plan = RandomPlan(
-      1, Precision::kInt16,
-      {.longest_side = 8, .most_channels = 90, .layers = 3, .only_three_by_three = true});
+  model::Plan plan = RandomPlan(1, Precision::kInt16,
+                                {.longest_side = 8,
+                                 .most_channels = 90,
+                                 .layers = 3,
+                                 .family = testing::Family::kThreeByThree});
   plan.network.input.width = plan.network.layers[0].shape.width = 8000;
   for (size_t i = 1; i < plan.layers.size(); ++i) {
     plan.network.layers[i].pooled = false;

@@ -76,7 +76,7 @@ TEST_P(EngineTest, MatchesTheReferenceOnWideThreeByThreeConvolutions) {
     const testing::PlanSize size{.longest_side = seed % 2 == 0 ? 60 : 14,
                                  .most_channels = seed % 2 == 0 ? 40 : 200,
                                  .layers = 4,
-                                 .only_three_by_three = true};
+                                 .family = testing::Family::kThreeByThree};
     ExpectSameLayers(RandomPlan(seed, precision_, size), seed, 1 + seed % 3);
   }
 }

@@ -21,6 +21,7 @@ class Generator {
   model::Plan Make() && {
     model::Network& network = plan_.network;
     network.input = {Pick(1, size_.longest_side), Pick(1, size_.longest_side), OneIn(5) ? 1 : 3};
+    if (size_.family == Family::kLongFilters) network.input = {size_.longest_side, 2};
     Append(*model::InputLayer(network.input));
     while (std::ssize(network.layers) < size_.layers) TryAppend(AnyLayer());
 
@@ -75,7 +76,18 @@ class Generator {
   Layer AnyLayer() {
     Layer layer{.inputs = {OneIn(4) ? Pick(0, Last()) : OneIn(4) ? Last() : Widest()}};
     const int channels = plan_.network.InputShape(layer).channels;
-    if (size_.only_three_by_three) {
+    if (size_.family == Family::kLongFilters) {
+      if (Last() % 2 == 0)
+        return {.op = Op::kConv, .inputs = {Last()}, .shape = {size_.most_channels}};
+      if (OneIn(4)) return {.op = Op::kDense, .inputs = {Last()}, .shape = {Pick(1, 20)}};
+      const bool pooled = !OneIn(3);
+      return {.op = Op::kConv,
+              .inputs = {Last()},
+              .shape = {Pick(1, 20)},
+              .window = {7, pooled ? 1 : Pick(1, 2), 3, 3},
+              .pooled = pooled};
+    }
+    if (size_.family == Family::kThreeByThree) {
       return {.op = Op::kConv,
               .inputs = {Last()},
               .shape = {Pick(size_.most_channels / 3, size_.most_channels)},

@@ -7,11 +7,17 @@
 
 namespace yolo::testing {
 
+enum class Family {
+  kAny,
+  kThreeByThree,  // Only such convolutions, with many channels.
+  kLongFilters,   // The most channels, and then a 7x7 convolution or a dense layer that makes few.
+};
+
 struct PlanSize {
   int longest_side = 40;
   int most_channels = 40;
   int layers = 10;
-  bool only_three_by_three = false;
+  Family family = Family::kAny;
 };
 
 // Valid, and ends in a head.

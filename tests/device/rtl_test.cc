@@ -33,8 +33,16 @@ TEST_P(RtlTest, MatchesTheReferenceOnSmallNetworks) {
 TEST_P(RtlTest, MatchesTheReferenceWhereImagesAreTiled) {
   ExpectRight(3, {.longest_side = 100, .most_channels = 12, .layers = 3}, 1);
 }
-TEST_P(RtlTest, MatchesTheReferenceOnLongFilters) {
-  ExpectRight(5, {.longest_side = 4, .most_channels = 300, .layers = 4}, 4);
+TEST_P(RtlTest, MatchesTheReferenceWhereWeightsOutgrowTheBuffer) {
+  const core::CoreShape& core = core::FindBoard(std::get<0>(GetParam()))->core;
+  const int channels =
+      core.weight_rows / 45 * core.WordChannels(std::get<1>(GetParam()) != Precision::kInt8);
+  ExpectRight(core.lanes < 8 ? 6 : 1,
+              {.longest_side = 4,
+               .most_channels = channels,
+               .layers = 3,
+               .family = testing::Family::kLongFilters},
+              2);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, RtlTest,

@@ -37,8 +37,8 @@ class HeadTest : public ::testing::Test {
 
   std::vector<Detection> Detect() {
     const std::vector<ChannelScale> scales(kMostChannels, {7, 1 << 16});
-    const PlainCodes codes{
-        [&](int channel, int cell) { return 7 + static_cast<int>(logits_[channel][cell] * 256); }};
+    const auto codes = CodesFrom(
+        [&](int channel, int cell) { return 7 + static_cast<int>(logits_[channel][cell] * 256); });
     std::vector<Candidate> candidates(spec_.top_k);
     std::vector<Detection> detections(spec_.top_k);
     const HeadResult result =
@@ -193,7 +193,7 @@ TEST_F(HeadTest, AClassifierRanksEvenClassesThatScoreZero) {
 
 TEST(LogitsTest, TheLeastCodeIsTheFirstThatReachesALogit) {
   std::mt19937 bits(1);
-  const PlainCodes codes{[](int, int cell) { return cell; }};
+  const auto codes = CodesFrom([](int, int cell) { return cell; });
   for (int round = 0; round < 10'000; ++round) {
     const ChannelScale scale{static_cast<int32_t>(bits() % 256),
                              static_cast<int32_t>(1 + (bits() >> (8 + round % 24)))};

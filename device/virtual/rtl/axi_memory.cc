@@ -6,6 +6,8 @@ namespace yolo::device {
 namespace {
 
 constexpr size_t kMostOpenBursts = 16;  // For each port and direction.
+// The bandwidth is an average. After a pause, this many blocks can move at the ports' full speed.
+constexpr int kBurstBlocks = 8;
 constexpr int kPageBytes = 4096;
 constexpr int kIncrementing = 1;
 constexpr int kSlaveError = 2;
@@ -135,8 +137,8 @@ void AxiMemory::StepWrite(Port& port, bool is_tensors) {
 
 void AxiMemory::Step() {
   ++now_;
-  credit_bytes_ =
-      std::min<double>(credit_bytes_ + bytes_per_cycle_, core::kMemoryBlockWords * word_bytes_);
+  credit_bytes_ = std::min<double>(credit_bytes_ + bytes_per_cycle_,
+                                   kBurstBlocks * core::kMemoryBlockWords * word_bytes_);
   // The one that may pay first changes in every cycle.
   for (int turn = 0; turn < 2 * core::kPortCount; ++turn) {
     const auto next = static_cast<int>((now_ + turn) % (2 * core::kPortCount));

@@ -49,7 +49,11 @@ class Pins final : public CorePins {
     context_.assertOn(true);
   }
 
+  // Verilator finds a model's context through the thread, which may have used another since.
+  ~Pins() override { Verilated::threadContextp(&context_); }
+
   void Clock() override {
+    Verilated::threadContextp(&context_);
     model_->ap_clk = 0;
     model_->eval();
     model_->ap_clk = 1;

@@ -5,10 +5,8 @@ Run it through run.sh, on a machine that is doing nothing else.
 
 import argparse
 import io
-import os
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,14 +17,13 @@ from onnxruntime_peer import OnnxRuntimePeer
 from openvino_peer import OpenVinoPeer
 from PIL import Image
 from serving import BIN_DIR, DIGITS_SAMPLE, Server
+from tables import DATA, EXPORTS, fail_on, heading, row
 
 MAX_RESIDENT_MB = 150
 MAX_BUILD_SECONDS = 60
 MAX_BUILD_MB = 2000
 TURN_SECONDS = 0.5
 
-DATA = Path(os.environ.get("YOLO_TEST_DATA", "/nonexistent"))
-EXPORTS = Path(os.environ.get("YOLO_TEST_EXPORTS", "/nonexistent"))
 YOLOV5N = DATA / "models/onnx/copyleft/yolov5n_fp16.onnx"
 FOR_OPENVINO = [YOLOV3_TINY_CFG, *sorted(DATA.glob("models/darknet/yolo-fastest*.cfg"))]
 FOR_ONNX_RUNTIME = [
@@ -34,14 +31,6 @@ FOR_ONNX_RUNTIME = [
     *sorted(DATA.glob("models/onnx/**/[ly]*.onnx")),
     *(EXPORTS / f"{name}.onnx" for name in ("yolov10n", "vgg16_gap", "vgg16")),
 ]
-
-
-def heading(*columns):
-    print("\n| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-
-
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def int8_model(source, folder):
@@ -150,8 +139,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         misses = [miss for name in options.only or parts for miss in parts[name](Path(folder))]
-    if misses:
-        sys.exit("".join(f"\nMissed: {miss}." for miss in misses))
+    fail_on(misses)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,2 @@
+# The array takes nearly all DSP slices.
+config_op mul -impl fabric
