@@ -52,6 +52,9 @@ class Emitter {
   // Makes the last pass report.
   void EndLayer(int layer);
 
+  // The passes of this segment that have stored to a plane.
+  int Stores(int plane) const { return static_cast<int>(stores_[plane].size()); }
+
   // Once it is not OK, passes are ignored.
   const absl::Status& status() const { return status_; }
 

@@ -1,127 +1,194 @@
 #include "device/compiler/estimate.h"
 
 #include <cmath>
+#include <span>
+#include <utility>
 
 namespace yolo::device::compiler {
 namespace {
 
 // In cycles, read off the RTL.
 constexpr double kStartUp = 20;
-constexpr double kToLoad = 8;    // Beside the memory's latency.
+constexpr double kToLoad = 10;   // Beside the memory's latency.
 constexpr double kToRead = 20;   // From a Compute's last step.
 constexpr double kToStore = 50;  // The same, beside the drain and the latency.
 constexpr double kWindDown = 170;
 constexpr size_t kQueueDepth = 62;
 
-// The memory's bandwidth, in slices of time. Earlier instructions take theirs first.
-class Bandwidth {
- public:
-  explicit Bandwidth(double words_per_cycle) : per_slice_(words_per_cycle * kSliceCycles) {}
+struct Job {
+  std::array<int64_t, 2> waits;
+  double words;   // That it moves through memory.
+  double cycles;  // If it has all the bandwidth that it wants.
+  // A Compute's.
+  double steps = 0;  // For one group.
+  double drain = 0;  // The same; 0 if it stores nothing.
+  bool reports = false;
+  double fetched = NAN;
+};
 
-  // When a transfer ends that would take `cycles` if it had the memory to itself.
-  double Move(double start, double words, double cycles) {
-    const double rate = words / cycles;
-    for (double now = start;;) {
-      const auto slice = static_cast<size_t>(now / kSliceCycles);
-      if (slice >= used_.size()) used_.resize(2 * slice + 1);
-      const double end = static_cast<double>(slice + 1) * kSliceCycles;
-      const double moved = std::min({words, rate * (end - now), per_slice_ - used_[slice]});
-      used_[slice] += moved;
-      words -= moved;
-      if (words < 1e-6) return now + moved / rate;
-      now = end;
-    }
-  }
+struct Queue {
+  int ports;
+  std::vector<Job> jobs;
+  std::vector<double> begun;
+  std::vector<double> done = {0};  // By the count of jobs.
+  // The job that has begun and is not done, if there is one.
+  double start = INFINITY;
+  double cycles_left = 0;
+  double speed = 0;  // From 0 to 1.
 
- private:
-  static constexpr int kSliceCycles = 32;
-
-  const double per_slice_;
-  std::vector<double> used_;
+  const Job& job() const { return jobs[done.size() - 1]; }
+  double demand() const { return job().words / job().cycles; }
 };
 
 class Timeline {
  public:
-  explicit Timeline(const core::Board& board)
+  Timeline(const Program& program, const Segment& segment, const core::Board& board)
       : core_(board.core),
         latency_(MemoryLatencyCycles(board)),
-        bandwidth_(board.bytes_per_cycle() / board.core.word_bytes),
-        fetched_(kStartUp + latency_) {}
-
-  void Add(const core::Gather& gather) {
-    // A row seldom starts and ends with a block of memory.
-    const auto words = static_cast<double>(gather.rows * gather.row_words);
-    const auto spare = static_cast<double>(gather.rows * (core::kMemoryBlockWords - 1));
-    Load(gathers_, gather, words + spare, words);
+        words_per_cycle_(board.bytes_per_cycle() / board.core.word_bytes),
+        fetch_time_(kStartUp + latency_) {
+    for (int64_t i = 0; i < segment.instructions; ++i)
+      Add(program.Instruction(segment.first_instruction + i));
+    do {
+      for (Queue* queue : queues_) Begin(*queue);
+    } while (Advance());
   }
 
-  void Add(const core::Fill& fill) {
-    const auto words = static_cast<double>(fill.rows * core::WordsInRow(fill.target));
-    Load(fills_, fill, words, core::WordsInRow(fill.target) > 1 ? words / 2 : words);
-  }
-
-  // Returns when its last step is.
-  double Add(const core::Compute& compute) {
-    const double begun =
-        Begin(computes_, std::max({walker_free_, gathers_.done[compute.wait_gathered],
-                                   fills_.done[compute.wait_filled]}));
-    const auto steps = static_cast<double>(compute.taps * compute.inputs);
-    const auto drain = static_cast<double>(core_.lanes * compute.words);
-    const double start = std::max(begun + core_.lanes + 2, array_free_);
-    const double before = std::exchange(array_free_, start + steps);
-    walker_free_ = std::max(before, start);
-    if (compute.partial == 0) {
-      const int later_groups = Ceil(compute.pixels, core_.lanes) - 1;
-      const double first_end = std::max(array_free_, drain_free_);
-      const double cycles = later_groups * std::max(steps, drain);
-      const int64_t words = compute.pixels * compute.width / compute.pitch * compute.words;
-      array_free_ = bandwidth_.Move(first_end, static_cast<double>(std::max<int64_t>(words, 1)),
-                                    cycles + drain) -
-                    drain;
-      drain_free_ = array_free_ + drain;
-      if (later_groups > 0) walker_free_ = array_free_ - std::max(steps, drain);
-      stored_.push_back(drain_free_ + kToStore + latency_);
-    }
-    computes_.done.push_back(array_free_ + kToRead);
-    return array_free_;
-  }
-
-  double end() const { return std::max(array_free_, fetched_) + kWindDown + latency_; }
+  double end() const { return std::max(now_, fetch_time_) + kWindDown + latency_; }
+  const std::vector<double>& reports() const { return reports_; }
 
  private:
-  struct Queue {
-    std::vector<double> begun;
-    std::vector<double> done = {0};  // By the count of instructions.
-  };
-
-  // Instructions are fetched in order, and each needs room in its queue.
-  double Begin(Queue& queue, double allowed) {
-    fetched_ += static_cast<double>(core::kInstructionBytes) / core_.word_bytes;
-    if (queue.begun.size() >= kQueueDepth)
-      fetched_ = std::max(fetched_, *(queue.begun.end() - kQueueDepth));
-    const double after = queue.begun.empty() ? 0 : queue.begun.back() + 2;
-    return queue.begun.emplace_back(std::max({fetched_, allowed + 2, after}));
+  void Add(const uint8_t* bytes) {
+    const auto real = [](int64_t count) { return static_cast<double>(count); };
+    const auto push = [&](Queue& queue, const Job& job) {
+      order_.emplace_back(&queue, queue.jobs.size());
+      queue.jobs.push_back(job);
+    };
+    const int64_t opcode = core::Decode<core::Begin>(bytes).opcode;
+    if (opcode == core::kGather) {
+      // A row seldom starts and ends with a block of memory.
+      const auto it = core::Decode<core::Gather>(bytes);
+      const int64_t spare =
+          (it.address | it.row_stride | it.row_words) % core::kMemoryBlockWords == 0
+              ? 0
+              : core::kMemoryBlockWords - 1;
+      push(gathers_, {{it.wait_read, it.wait_stored},
+                      real(it.rows * (it.row_words + spare)),
+                      real(it.rows * it.row_words)});
+    } else if (opcode == core::kFill) {
+      const auto it = core::Decode<core::Fill>(bytes);
+      const double words = real(it.rows * core::WordsInRow(it.target));
+      push(fills_, {{it.wait_read, it.wait_stored},
+                    words,
+                    core::WordsInRow(it.target) > 1 ? words / 2 : words});
+    } else if (opcode == core::kCompute) {
+      const auto it = core::Decode<core::Compute>(bytes);
+      const int64_t words = it.partial != 0 ? 0 : it.words;
+      const double steps = real(it.taps * it.inputs);
+      const double drain = real(core_.lanes * words);
+      push(computes_, {{it.wait_gathered, it.wait_filled},
+                       real(it.pixels * it.width / it.pitch * words),
+                       steps + (Ceil(it.pixels, core_.lanes) - 1) * std::max(steps, drain),
+                       steps,
+                       drain,
+                       it.reports != 0});
+    }
   }
 
-  template <typename Instruction>
-  void Load(Queue& queue, const Instruction& load, double words, double cycles) {
-    const double begun =
-        Begin(queue, std::max(computes_.done[load.wait_read], stored_[load.wait_stored]));
-    queue.done.push_back(
-        bandwidth_.Move(std::max(begun + latency_ + kToLoad, queue.done.back()), words, cycles));
+  // Instructions are fetched in order, and each needs room in its queue.
+  void Fetch() {
+    for (; fetched_ < order_.size(); ++fetched_) {
+      const auto [queue, index] = order_[fetched_];
+      if (index >= queue->begun.size() + kQueueDepth) return;
+      fetch_time_ += static_cast<double>(core::kInstructionBytes) / core_.word_bytes;
+      if (index >= kQueueDepth)
+        fetch_time_ = std::max(fetch_time_, queue->begun[index - kQueueDepth]);
+      queue->jobs[index].fetched = fetch_time_;
+    }
+  }
+
+  // Sets the start of the queue's next job, once the times of all that it waits for are known.
+  void Begin(Queue& queue) {
+    if (queue.start != INFINITY || queue.begun.size() == queue.jobs.size()) return;
+    Fetch();
+    const Job& job = queue.job();
+    const bool computes = &queue == &computes_;
+    const std::vector<double>& first = computes ? gathers_.done : computes_.done;
+    const std::vector<double>& second = computes ? fills_.done : stored_;
+    if (std::isnan(job.fetched) || job.waits[0] >= std::ssize(first) ||
+        job.waits[1] >= std::ssize(second))
+      return;
+
+    const double after = computes ? walker_free_ : queue.begun.empty() ? 0 : queue.begun.back();
+    const double allowed =
+        std::max({first[job.waits[0]] + (computes ? 0 : kToRead), second[job.waits[1]], after});
+    const double begun = queue.begun.emplace_back(std::max(job.fetched, allowed + 2));
+    queue.start =
+        std::max(begun + (computes ? core_.lanes + 2 : latency_ + kToLoad), queue.done.back());
+    queue.cycles_left = job.cycles;
+    if (computes && job.drain > 0) queue.start = std::max(queue.start, drain_free_ - job.steps);
+  }
+
+  void Finish(Queue& queue) {
+    const Job& job = queue.job();
+    if (&queue == &computes_) {
+      walker_free_ = now_ - std::min(job.cycles, std::max(job.steps, job.drain));
+      if (job.drain > 0) drain_free_ = now_ + job.drain;
+      if (job.drain > 0) stored_.push_back(drain_free_ + kToStore + latency_);
+      if (job.reports) reports_.push_back(now_);
+    }
+    queue.done.push_back(now_);
+    queue.start = INFINITY;
+  }
+
+  // Those who want least are served first, and the others share what they leave.
+  void ShareBandwidth(std::span<Queue*> running) {
+    std::ranges::sort(running, {},
+                      [](const Queue* queue) { return queue->demand() / queue->ports; });
+    int ports = 0;
+    for (const Queue* queue : running) ports += queue->ports;
+    double left = words_per_cycle_;
+    for (Queue* queue : running) {
+      const double share = left * queue->ports / std::exchange(ports, ports - queue->ports);
+      queue->speed = queue->demand() > share ? share / queue->demand() : 1;
+      left -= queue->speed * queue->demand();
+    }
+  }
+
+  // Moves on to the next start or end of a job. Returns false if there is none.
+  bool Advance() {
+    std::vector<Queue*> running;
+    double next = INFINITY;
+    for (Queue* queue : queues_) {
+      queue->start <= now_ ? running.push_back(queue) : void(next = std::min(next, queue->start));
+    }
+    ShareBandwidth(running);
+    for (const Queue* queue : running)
+      next = std::min(next, now_ + queue->cycles_left / queue->speed);
+    if (next == INFINITY) return false;
+    const double span = next - std::exchange(now_, next);
+    for (Queue* queue : running) {
+      queue->cycles_left -= span * queue->speed;
+      if (queue->cycles_left < 0.01) Finish(*queue);
+    }
+    return true;
   }
 
   const core::CoreShape core_;
   const double latency_;
-  Bandwidth bandwidth_;
-  double fetched_;
-  Queue gathers_;
-  Queue fills_;
-  Queue computes_;
-  std::vector<double> stored_ = {0};
+  const double words_per_cycle_;
+  Queue gathers_{1};
+  Queue fills_{2};
+  Queue computes_{1};
+  const std::array<Queue*, 3> queues_ = {&gathers_, &fills_, &computes_};
+  std::vector<std::pair<Queue*, size_t>> order_;
+  size_t fetched_ = 0;
+  double fetch_time_;
+  double now_ = 0;
   double walker_free_ = 0;
-  double array_free_ = 0;
   double drain_free_ = 0;
+  std::vector<double> stored_ = {0};
+  std::vector<double> reports_;
 };
 
 }  // namespace
@@ -129,18 +196,11 @@ class Timeline {
 Cycles Estimate(const Program& program, const core::Board& board) {
   Cycles cycles{.by_layer = std::vector<int64_t>(program.layout.homes.size())};
   for (const Segment& segment : program.segments) {
-    Timeline timeline(board);
-    auto stored = segment.layers.begin();
+    const Timeline timeline(program, segment, board);
     int64_t before = 0;
-    for (int64_t i = 0; i < segment.instructions; ++i) {
-      const uint8_t* bytes = program.Instruction(segment.first_instruction + i);
-      const int64_t opcode = core::Decode<core::Begin>(bytes).opcode;
-      if (opcode == core::kGather) timeline.Add(core::Decode<core::Gather>(bytes));
-      if (opcode == core::kFill) timeline.Add(core::Decode<core::Fill>(bytes));
-      if (opcode != core::kCompute) continue;
-      const auto compute = core::Decode<core::Compute>(bytes);
-      const int64_t now = std::llround(timeline.Add(compute));
-      if (compute.reports != 0) cycles.by_layer[stored++->layer] = now - std::exchange(before, now);
+    for (size_t i = 0; i < segment.layers.size(); ++i) {
+      const int64_t now = std::llround(timeline.reports().at(i));
+      cycles.by_layer[segment.layers[i].layer] = now - std::exchange(before, now);
     }
     cycles.total += std::llround(timeline.end());
   }

@@ -13,7 +13,8 @@ struct Cycles {
   std::vector<int64_t> by_layer;
 };
 
-// Follows the core's three queues through the program, an instruction at a time.
+// Follows the core's three queues through the program. Transfers flow evenly, and while they want
+// more than the memory's bandwidth, each port gets an equal share.
 Cycles Estimate(const Program& program, const core::Board& board);
 
 }  // namespace yolo::device::compiler

@@ -88,8 +88,15 @@ absl::StatusOr<int> ChooseTileRows(const Lowering& lowering, const Window& windo
                     moving) +
            moving / 50;
   };
-  // The first tile of other layers is mostly loaded while the layer before them is still at work.
-  const double exposed = lowering.layer().inputs[0] == 0 ? 1 : 0.1;
+  // The share of the first tile's load that the layer before cannot hide. If that makes whole
+  // planes in turn, it is the last plane. If it makes tiles, it is all, unless its first few tiles
+  // suffice.
+  const auto& planes = sources[0].first_words;
+  const int stores = lowering.emitter.Stores(planes.rbegin()->first.plane);
+  const auto exposed = [&](int rows) {
+    if (stores == lowering.layout.batch) return 1.0 / static_cast<double>(planes.size());
+    return stores == 0 || 2 * rows > window.out.height ? 1 : 0.05;
+  };
 
   int best = window.zoom;
   double least = INFINITY;
@@ -99,7 +106,7 @@ absl::StatusOr<int> ChooseTileRows(const Lowering& lowering, const Window& windo
     const int whole = window.out.height / rows;
     const int rest = window.out.height % rows;
     const double cycles = whole * tile_cycles(rows) + (rest > 0 ? tile_cycles(rest) : 0) +
-                          exposed * static_cast<double>(block);
+                          exposed(rows) * static_cast<double>(block);
     if (cycles < least) std::tie(best, least) = std::pair(rows, cycles);
   }
   if (const int64_t block = int64_t{widest} * window.InputWords(best);

@@ -20,29 +20,28 @@ module yolo_fifo #(
   localparam int Bits = $clog2(Depth);
 
   (* no_rw_check *) logic [Width-1:0] entries_q[Depth];
-  logic [Bits-1:0] write_q, read_q;
-  logic [Bits:0] count_q;  // Behind the head.
+  logic [Bits:0] write_q, read_q, count;  // Of the entries behind the head.
   logic advance;
 
-  assign advance = count_q != 0 && (!valid_o || pop_i);
-  assign empty_o = count_q == 0 && !valid_o;
+  assign count = write_q - read_q;
+  assign advance = write_q != read_q && (!valid_o || pop_i);
+  assign empty_o = write_q == read_q && !valid_o;
 
   always_ff @(posedge clk_i) begin
-    if (push_i) entries_q[write_q] <= data_i;
-    if (advance) data_o <= entries_q[read_q];
+    if (push_i) entries_q[write_q[Bits-1:0]] <= data_i;
+    if (advance) data_o <= entries_q[read_q[Bits-1:0]];
   end
 
   always_ff @(posedge clk_i) begin
     if (push_i) write_q <= write_q + 1;
     if (advance) read_q <= read_q + 1;
-    if (push_i != advance) count_q <= push_i ? count_q + 1 : count_q - 1;
     valid_o <= advance || (valid_o && !pop_i);
-    room_o  <= count_q < (Bits + 1)'(Depth - Slack - 1);
-    if (rst_i) {write_q, read_q, count_q, valid_o, room_o} <= '0;
+    room_o  <= count < (Bits + 1)'(Depth - Slack - 1);
+    if (rst_i) {write_q, read_q, valid_o, room_o} <= '0;
   end
 
 `ifndef SYNTHESIS
-  NeverOverflows: assert property (@(posedge clk_i) disable iff (rst_i) !(push_i && count_q[Bits]));
+  NeverOverflows: assert property (@(posedge clk_i) disable iff (rst_i) !(push_i && count[Bits]));
   NeverUnderflows: assert property (@(posedge clk_i) disable iff (rst_i) !(pop_i && !valid_o));
 `endif
 endmodule

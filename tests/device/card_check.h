@@ -1,6 +1,7 @@
 #ifndef YOLO_TESTS_DEVICE_CARD_CHECK_H_
 #define YOLO_TESTS_DEVICE_CARD_CHECK_H_
 
+#include "device/compiler/estimate.h"
 #include "device/virtual/loaded_program.h"
 #include "model/head_tables.h"
 #include "tests/device/random_plan.h"
@@ -18,6 +19,7 @@ inline bool ExpectSameAsReference(const model::Plan& plan, const core::Board& bo
     EXPECT_THAT(program, FailsWith("one row of it reads"));
     return false;
   }
+  const int64_t estimate = Estimate(*program, board).total;
   std::vector<image::Frame> frames;
   std::vector<hls::Options> options;
   std::vector<std::vector<model::Codes>> expected;
@@ -38,6 +40,9 @@ inline bool ExpectSameAsReference(const model::Plan& plan, const core::Board& bo
     }
   });
   EXPECT_OK(counts);
+  int64_t busy = 0;
+  for (size_t i = 0; counts.ok() && i < plan.layers.size(); ++i) busy += counts->by_layer[i].busy;
+  EXPECT_GE(estimate, busy);
   EXPECT_EQ(checked, plan.layers.size());
   EXPECT_EQ(wrong, "");
   const auto boxes = loaded.Detect(options);

@@ -82,7 +82,13 @@ TEST(RtlCountsTest, AddUpAndAreCloseToTheEstimate) {
       explained += layer.busy + layer.input_stall + layer.weight_stall + layer.output_stall;
     }
     EXPECT_NEAR(cycles, counts->cycles, 400);
-    EXPECT_NEAR(explained, cycles, 0.02 * cycles);
+    // What is left is the start, and lining up the first pixels of each Compute.
+    int64_t set_up = 100;
+    for (int64_t i = 0; i < program.segments[0].instructions; ++i) {
+      if (core::Decode<core::Begin>(program.Instruction(i)).opcode == core::kCompute)
+        set_up += board.core.lanes + 2;
+    }
+    EXPECT_THAT(cycles - explained, ::testing::AllOf(::testing::Ge(0), ::testing::Le(set_up)));
     EXPECT_NEAR(Estimate(program, board).total, counts->cycles, 0.05 * counts->cycles);
   }
 }
