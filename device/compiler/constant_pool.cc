@@ -7,32 +7,38 @@ namespace yolo::device::compiler {
 
 Constant ConstantPool::Add(core::Target target, std::span<const uint8_t> bytes) {
   const size_t row_bytes = core::WordsInRow(target) * core_.word_bytes;
-  const size_t start = buffer_.size();
+  const size_t start = buffers_[0].size();
   const Constant added{target, static_cast<int64_t>(start) / core_.word_bytes,
                        static_cast<int>(bytes.size() / row_bytes)};
   const size_t parts = core::WordsInRow(target) > 1 ? 2 : 1;
-  for (size_t part = 0; part < parts; ++part) {
-    for (size_t at = part * row_bytes / parts; at < bytes.size(); at += row_bytes) {
-      buffer_.insert(buffer_.end(), &bytes[at], &bytes[at] + row_bytes / parts);
-    }
+  const size_t length = bytes.size() / parts;
+  const auto resize = [&](size_t size) {
+    for (std::vector<uint8_t>& buffer : buffers_) buffer.resize(size);
+  };
+  // The next starts on a whole burst.
+  const size_t alignment = core::kRowWords * core_.word_bytes;
+  resize(start + (length + alignment - 1) / alignment * alignment);
+  for (size_t piece = 0, size = row_bytes / parts; piece < bytes.size() / size; ++piece) {
+    std::copy_n(&bytes[piece * size], size, &buffers_[piece % parts][start + piece / parts * size]);
   }
 
-  const auto text = [&](int64_t address) {
-    return std::string_view(
-        reinterpret_cast<const char*>(buffer_.data()) + address * core_.word_bytes, bytes.size());
+  const auto content = [&](const Constant& constant) {
+    const auto of = [&](int port) {
+      return std::string_view(
+          reinterpret_cast<const char*>(&buffers_[port][constant.address * core_.word_bytes]),
+          length);
+    };
+    return std::pair(of(0), of(1));
   };
-  const size_t hash = std::hash<std::string_view>{}(text(added.address));
+  const size_t hash =
+      std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   for (auto [same, end] = known_.equal_range(hash); same != end; ++same) {
     const Constant& known = same->second;
-    if (known.target == target && known.rows == added.rows &&
-        text(known.address) == text(added.address)) {
-      buffer_.resize(start);
+    if (known.target == target && known.rows == added.rows && content(known) == content(added)) {
+      resize(start);
       return known;
     }
   }
-  // The next starts on a whole burst.
-  const size_t alignment = core::kRowWords * core_.word_bytes;
-  buffer_.resize((buffer_.size() + alignment - 1) / alignment * alignment);
   known_.emplace(hash, added);
   return added;
 }

@@ -17,11 +17,11 @@ struct Constant {
   int rows = 0;
 };
 
-// Builds the weights buffer. Equal constants are stored once, and so also loaded once.
+// Builds the weights buffers. Equal constants are stored once, and so also loaded once.
 class ConstantPool {
  public:
-  ConstantPool(const core::CoreShape& core, bool wide, std::vector<uint8_t>& buffer)
-      : core_(core), wide_(wide), buffer_(buffer) {}
+  ConstantPool(const core::CoreShape& core, bool wide, std::array<std::vector<uint8_t>, 2>& buffers)
+      : core_(core), wide_(wide), buffers_(buffers) {}
 
   // `bytes` holds whole rows, one after another.
   Constant Add(core::Target target, std::span<const uint8_t> bytes);
@@ -45,7 +45,7 @@ class ConstantPool {
  private:
   const core::CoreShape core_;
   const bool wide_;
-  std::vector<uint8_t>& buffer_;
+  std::array<std::vector<uint8_t>, 2>& buffers_;     // Equally long.
   std::unordered_multimap<size_t, Constant> known_;  // By hash.
   const char* misfit_ = nullptr;
 };

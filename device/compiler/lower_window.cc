@@ -94,7 +94,7 @@ class WindowLowering {
   std::vector<Chunk> Chunks(int group) const {
     const std::vector<core::WeightRow> rows = WeightRows(group);
     const int inputs = sources_[group].words;
-    if (std::ssize(rows) <= layout_.core.weight_rows) {
+    if (std::ssize(rows) <= layout_.core.weight_rows && inputs <= core::kMaxInputs) {
       return {{0, window_.taps(), 0, inputs, in_.constants.AddWeights(rows)}};
     }
     std::vector<Chunk> chunks;

@@ -29,7 +29,7 @@ struct Program {
 
   Layout layout;
   std::vector<uint8_t> code;
-  std::vector<uint8_t> weights;  // And all other constants.
+  std::array<std::vector<uint8_t>, 2> weights;  // And all other constants. One for each port.
   std::vector<Segment> segments;
 };
 

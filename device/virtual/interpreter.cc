@@ -63,6 +63,7 @@ class Interpreter final : public VirtualCore {
       outcome = bytes == nullptr ? Outcome::kBusError : Execute(bytes);
     }
     if (outcome == Outcome::kRunning) outcome = Outcome::kDone;
+    if (arguments[core::kReportsArgument] % core::kBufferAlignment != 0) return CoreRun{outcome, 0};
     return CoreRun{Report(0, outcome) == Outcome::kRunning ? outcome : Outcome::kBusError, steps_};
   }
 
@@ -78,9 +79,7 @@ class Interpreter final : public VirtualCore {
   };
 
   uint8_t* Find(core::ArgumentIndex buffer, uint64_t word, uint64_t words) const {
-    return memory_.Find(
-        (arguments_[buffer] & -uint64_t{core::kBufferAlignment}) + word * shape_.word_bytes,
-        words * shape_.word_bytes);
+    return memory_.Find(arguments_[buffer] + word * shape_.word_bytes, words * shape_.word_bytes);
   }
 
   int channels() const { return shape_.WordChannels(wide_); }
@@ -138,9 +137,8 @@ class Interpreter final : public VirtualCore {
     const int words = std::max(core::WordsInRow(it.target) / 2, 1);
     const int bytes = words * shape_.word_bytes;
     const uint8_t* low = Find(core::kWeightsLowArgument, it.address, it.rows * words);
-    const uint8_t* high = words == 1 ? low
-                                     : Find(core::kWeightsHighArgument,
-                                            it.address + it.rows * words, it.rows * words);
+    const uint8_t* high =
+        words == 1 ? low : Find(core::kWeightsHighArgument, it.address, it.rows * words);
     if (low == nullptr || high == nullptr) return Outcome::kBusError;
     for (int64_t i = 0; i < it.rows; ++i) {
       uint8_t row[core::kRowWords * 16];

@@ -26,7 +26,8 @@ LoadedProgram::LoadedProgram(const model::Plan& plan, compiler::Program& program
   core.memory().Map(AddressOf(core::kCodeArgument), program.code);
   core.memory().Map(AddressOf(core::kReportsArgument), reports_);
   core.memory().Map(AddressOf(core::kTensorsArgument), tensors_);
-  core.memory().Map(AddressOf(core::kWeightsLowArgument), program.weights);
+  core.memory().Map(AddressOf(core::kWeightsLowArgument), program.weights[0]);
+  core.memory().Map(AddressOf(core::kWeightsHighArgument), program.weights[1]);
 }
 
 CoreArguments LoadedProgram::Arguments(const compiler::Segment& segment) const {
@@ -34,7 +35,7 @@ CoreArguments LoadedProgram::Arguments(const compiler::Segment& segment) const {
           AddressOf(core::kReportsArgument),
           AddressOf(core::kTensorsArgument),
           AddressOf(core::kWeightsLowArgument),
-          AddressOf(core::kWeightsLowArgument),
+          AddressOf(core::kWeightsHighArgument),
           static_cast<uint64_t>(program_.layout.words),
           static_cast<uint64_t>(segment.first_instruction),
           static_cast<uint64_t>(segment.instructions)};
@@ -114,9 +115,10 @@ std::vector<std::vector<hls::Detection>> LoadedProgram::Detect(
   }
   std::vector<hls::KernelResult> results(options.size());
   std::vector<hls::Detection> detections(options.size() * head.spec.top_k);
-  yolo_head(tensors_.data(), &head.spec, head.scales.data(),
-            HeadHomes(head, program_.layout).data(), options.data(), results.data(),
-            detections.data(), options.size(), program_.layout.wide ? 1 : 0);
+  yolo_head(tensors_.data(), reinterpret_cast<const int32_t*>(&head.spec), head.scales.data(),
+            HeadHomes(head, program_.layout).data(),
+            reinterpret_cast<const int32_t*>(options.data()), results.data(), detections.data(),
+            options.size(), program_.layout.wide ? 1 : 0);
   for (const hls::KernelResult& result : results) {
     const auto first = detections.begin() + std::ssize(answers) * head.spec.top_k;
     answers.emplace_back(first, first + result.detections);

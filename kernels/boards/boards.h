@@ -27,9 +27,10 @@ struct Board {
   int clock_mhz;                // Assumed.
   double gigabytes_per_second;  // What one core can expect of its memory, in all.
   // Vitis's name of the memory behind a port is `memory` with a number. On a Zynq each port has its
-  // own. On an Alveo all ports of a core share one, which is `memory_step` on from the last core's.
+  // own. On an Alveo the cores divide the `banks` and the `dies` among them.
   const char* memory;
-  double memory_step;
+  int banks;
+  int dies;
 
   constexpr double bytes_per_cycle() const { return 1e3 * gigabytes_per_second / clock_mhz; }
 };
@@ -49,12 +50,12 @@ inline constexpr CoreShape kLargeCore{13, 16, 16, 4096, true};
 
 // clang-format off
 inline constexpr std::array<Board, 6> kBoards = {{
-  {"zynq7020", "xc7z020clg400-1",       "xc7",  {53'200, 220, 140, 0},           kSmallCore,  1, false, 130, 2,   "HP",  0},
-  {"kv260",    "xck26-sfvc784-2LV-c",   "xcup", {117'120, 1248, 144, 64},        kMediumCore, 1, true,  300, 8,   "HP",  0},
-  {"zcu104",   "xczu7ev-ffvc1156-2-e",  "xcup", {230'400, 1728, 312, 96},        kLargeCore,  1, true,  250, 9,   "HP",  0},
-  {"u50",      "xcu50-fsvh2104-2-e",    "xcup", {871'680, 5952, 1344, 640},      kMediumCore, 4, true,  250, 10,  "HBM", 8},
-  {"u250",     "xcu250-figd2104-2L-e",  "xcup", {1'728'000, 12288, 2688, 1280},  kMediumCore, 8, true,  250, 7.5, "DDR", 0.5},
-  {"u55c",     "xcu55c-fsvh2892-2L-e",  "xcup", {1'303'680, 9024, 2016, 960},    kMediumCore, 6, true,  250, 10,  "HBM", 5},
+  {"zynq7020", "xc7z020clg400-1",       "xc7",  {53'200, 220, 140, 0},           kSmallCore,  1, false, 130, 2,   "HP",  0,  1},
+  {"kv260",    "xck26-sfvc784-2LV-c",   "xcup", {117'120, 1248, 144, 64},        kMediumCore, 1, true,  300, 8,   "HP",  0,  1},
+  {"zcu104",   "xczu7ev-ffvc1156-2-e",  "xcup", {230'400, 1728, 312, 96},        kLargeCore,  1, true,  250, 9,   "HP",  0,  1},
+  {"u50",      "xcu50-fsvh2104-2-e",    "xcup", {871'680, 5952, 1344, 640},      kMediumCore, 4, true,  250, 10,  "HBM", 32, 2},
+  {"u250",     "xcu250-figd2104-2L-e",  "xcup", {1'728'000, 12288, 2688, 1280},  kMediumCore, 8, true,  250, 7.5, "DDR", 4,  4},
+  {"u55c",     "xcu55c-fsvh2892-2L-e",  "xcup", {1'303'680, 9024, 2016, 960},    kMediumCore, 6, true,  250, 10,  "HBM", 32, 3},
 }};
 // clang-format on
 

@@ -20,6 +20,7 @@ constexpr int kPlaneChannels = 16;  // Also the outputs that the array makes at 
 constexpr int kRowWords = 16;       // In a row of weights or of channels.
 constexpr int kChannelBytes = 16;
 
+constexpr int kMaxInputs = (1 << 12) - 1;  // Of a Compute.
 constexpr int kMaxCoordinate = (1 << 14) - 1;
 
 // The depths of the small tables.
@@ -81,8 +82,8 @@ YOLO_RECORD(Begin, YOLO_BEGIN_FIELDS);
   U(word_pitch, 16)
 YOLO_RECORD(Gather, YOLO_GATHER_FIELDS);
 
-// Copies constants to rows of a table. Rows of weights and of channels are stored as all their first
-// halves and then all their second halves, which come through one port each. Other rows are one word.
+// Copies constants to rows of a table. The halves of rows of weights and of channels lie at the same
+// address in the two weights buffers. Other rows are one word, in the first.
 #define YOLO_FILL_FIELDS(U, S) \
   U(opcode, 3) \
   U(wait_read, 22)      /* Computes that must have read their operands, */ \

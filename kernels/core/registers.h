@@ -30,7 +30,7 @@ enum ArgumentIndex {
   kCodeArgument,
   kReportsArgument,
   kTensorsArgument,
-  kWeightsLowArgument,  // These two take the same buffer.
+  kWeightsLowArgument,
   kWeightsHighArgument,
   kTensorWordsArgument,  // Nothing is written beyond this many.
   kFirstInstructionArgument,

@@ -11,11 +11,13 @@ struct CoreShape {
   int lanes;            // 3 to 16.
   int word_bytes;       // 8 or 16. It is also the width of each memory port.
   int activation_bits;  // The activation buffer holds 2^this words; at most 16.
-  int weight_rows;      // A multiple of 256, up to 4096.
+  int weight_rows;      // A power of two from 512 to 4096, or 1.5 times one.
   bool ultra_ram;       // Those two buffers are URAM, not block RAM.
 
   constexpr int activation_words() const { return 1 << activation_bits; }
   constexpr int macs_per_cycle() const { return lanes * word_bytes * kPlaneChannels; }  // In int8.
+  // The array's, and three for each requantiser.
+  constexpr int dsps() const { return macs_per_cycle() / 2 + 3 * word_bytes; }
   constexpr int WordChannels(bool wide) const { return word_bytes / (wide ? 2 : 1); }
   constexpr int RowsOf(Target target) const {
     const int rows[] = {weight_rows, kChannelRows, kTapRows, kPadRows, kCurveRows};

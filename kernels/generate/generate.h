@@ -16,6 +16,8 @@ void WriteTop(const Board& board, std::ostream& out);
 void WriteKernelXml(const Board& board, std::ostream& out);
 // The cores, heads, memories and clock, for v++ --link.
 void WriteLinkConfig(const Board& board, std::ostream& out);
+// The head's clock, for v++ --compile.
+void WriteHeadConfig(const Board& board, std::ostream& out);
 // The board's facts as JSON, for scripts.
 void WriteFacts(const Board& board, std::ostream& out);
 

@@ -7,8 +7,11 @@ namespace yolo::core {
 namespace {
 
 std::string MemoryOf(const Board& board, int core, int port) {
-  if (board.memory_step == 0) return board.memory + std::to_string(port);
-  return board.memory + ("[" + std::to_string(static_cast<int>(core * board.memory_step)) + "]");
+  if (board.banks == 0) return board.memory + std::to_string(port);
+  const int first = core * board.banks / board.cores;
+  const int last = (core + 1) * board.banks / board.cores - 1;
+  return board.memory + ("[" + std::to_string(first)) +
+         (last > first ? ":" + std::to_string(last) : "") + "]";
 }
 
 }  // namespace
@@ -46,19 +49,28 @@ void WriteKernelXml(const Board& board, std::ostream& out) {
 }
 
 void WriteLinkConfig(const Board& board, std::ostream& out) {
+  const bool alveo = board.banks > 0;
+  if (alveo) out << "kernel_frequency=" << board.clock_mhz << "\n\n";
   out << "[connectivity]\nnk=" << kKernelName << ":" << board.cores << "\n";
   if (board.has_head) out << "nk=yolo_head:" << board.cores << "\n";
   for (int core = 0; core < board.cores; ++core) {
+    const std::string number = "_" + std::to_string(core + 1);
     for (int port = 0; port < kPortCount; ++port) {
-      out << "sp=" << kKernelName << "_" << core + 1 << "." << kPortNames[port] << ":"
+      out << "sp=" << kKernelName << number << "." << kPortNames[port] << ":"
           << MemoryOf(board, core, port) << "\n";
     }
-    // The code port has the least to do.
+    if (alveo)
+      out << "slr=" << kKernelName << number << ":SLR" << core * board.dies / board.cores << "\n";
+    // XRT would copy the tensors if the head's memory had another name than theirs.
     if (board.has_head)
-      out << "sp=yolo_head_" << core + 1 << ".m_axi_gmem:" << MemoryOf(board, core, kCodePort)
+      out << "sp=yolo_head" << number << ".m_axi_gmem:" << MemoryOf(board, core, kTensorPort)
           << "\n";
   }
-  out << "\n[clock]\ndefaultFreqHz=" << board.clock_mhz << "000000\n";
+  if (!alveo) out << "\n[clock]\ndefaultFreqHz=" << board.clock_mhz << "000000\n";
+}
+
+void WriteHeadConfig(const Board& board, std::ostream& out) {
+  out << "[hls]\nclock=" << board.clock_mhz << "000000:yolo_head\n";
 }
 
 void WriteFacts(const Board& board, std::ostream& out) {

@@ -45,7 +45,8 @@ struct Box {
   }
 };
 
-struct Detection {
+// Vitis pads a struct in memory to a power of two.
+struct alignas(32) Detection {
   Box box;  // Within the upright original image, and never empty.
   int32_t score;
   int32_t class_id;

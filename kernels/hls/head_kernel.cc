@@ -17,27 +17,61 @@ struct CardCodes {
   bool wide;
 };
 
+// These read the members in order.
+void ReadSpec(const int32_t* words, HeadSpec& spec) {
+  static_assert(sizeof(HeadSpec) == sizeof(int32_t) * (6 + kMaxGrids * (5 + 2 * kMaxAnchors)),
+                "a member is not read");
+  spec.kind = static_cast<HeadKind>(*words++);
+  spec.frame_width = *words++;
+  spec.frame_height = *words++;
+  spec.classes = *words++;
+  spec.top_k = *words++;
+  spec.grids = *words++;
+  if (spec.top_k > kKernelTopK) spec.top_k = kKernelTopK;
+  for (Grid& grid : spec.grid) {
+    grid.width = *words++;
+    grid.height = *words++;
+    grid.first_channel = *words++;
+    grid.xy_scale = *words++;
+    grid.anchors = *words++;
+    for (int32_t& side : grid.anchor_width) side = *words++;
+    for (int32_t& side : grid.anchor_height) side = *words++;
+  }
+}
+
+void ReadOptions(const int32_t* words, Options& options) {
+  static_assert(sizeof(Options) == sizeof(int32_t) * (9 + kMaxClasses / 32),
+                "a member is not read");
+  options.min_score = words[0];
+  options.max_overlap = words[1];
+  options.max_detections = words[2];
+  options.x = {words[3], words[4], words[5]};
+  options.y = {words[6], words[7], words[8]};
+  for (int i = 0; i < kMaxClasses / 32; ++i) options.excluded[i] = words[9 + i];
+}
+
 }  // namespace
 }  // namespace hls
 }  // namespace yolo
 
-void yolo_head(const uint8_t* tensors, const yolo::hls::HeadSpec* spec,
-               const yolo::hls::ChannelScale* scales, const yolo::hls::ChannelHome* homes,
-               const yolo::hls::Options* options, yolo::hls::KernelResult* results,
-               yolo::hls::Detection* detections, uint32_t images, uint32_t wide) {
+void yolo_head(const uint8_t* tensors, const int32_t* spec, const yolo::hls::ChannelScale* scales,
+               const yolo::hls::ChannelHome* homes, const int32_t* options,
+               yolo::hls::KernelResult* results, yolo::hls::Detection* detections, uint32_t images,
+               uint32_t wide) {
   // Vitis's kernel flow puts every pointer on one port, m_axi_gmem, and all else in registers.
 #pragma HLS inline recursive
   using namespace yolo::hls;  // NOLINT(google-build-using-namespace)
-  HeadSpec bounded = *spec;
-  if (bounded.top_k > kKernelTopK) bounded.top_k = kKernelTopK;
+  HeadSpec bounded;
+  ReadSpec(spec, bounded);
   Candidate candidates[kKernelTopK];
 #pragma HLS bind_storage variable = candidates type = ram_2p impl = bram
   for (uint32_t image = 0; image < images; ++image) {
 #pragma HLS loop_tripcount max = 16
-    const Options wanted = options[image];
+    Options wanted;
+    ReadOptions(options + image * (sizeof(Options) / sizeof(int32_t)), wanted);
     const PlainCodes<CardCodes> codes{{tensors, homes, image, wide != 0}};
     const HeadResult result = Head<PlainCodes<CardCodes>>(bounded, scales, codes)
-                                  .Run(wanted, candidates, detections + image * spec->top_k);
+                                  .Run(wanted, candidates, detections + image * bounded.top_k);
     results[image] = {result.detections, result.top_k_reached ? 1 : 0};
   }
 }

@@ -14,7 +14,7 @@ namespace hls {
 constexpr int kKernelTopK = 8192;
 
 // Where the codes of one of the head's channels lie, in bytes of the tensors.
-struct ChannelHome {
+struct alignas(16) ChannelHome {
   uint32_t first;
   uint32_t image_stride;
   uint32_t cell_stride;
@@ -28,12 +28,12 @@ struct KernelResult {
 }  // namespace hls
 }  // namespace yolo
 
-// `scales` and `homes` have an entry for each channel, and `options` and `results` one for each
-// image. Image i's boxes start at detections[i * spec->top_k]. `wide` says that codes take two
-// bytes.
-extern "C" void yolo_head(const uint8_t* tensors, const yolo::hls::HeadSpec* spec,
+// `spec` is a HeadSpec, and `options` has an Options for each image: both are too wide for AXI as
+// structs. `scales` and `homes` have an entry for each channel, and `results` one for each image.
+// Image i's boxes start at detections[i * top_k]. `wide` says that codes take two bytes.
+extern "C" void yolo_head(const uint8_t* tensors, const int32_t* spec,
                           const yolo::hls::ChannelScale* scales,
-                          const yolo::hls::ChannelHome* homes, const yolo::hls::Options* options,
+                          const yolo::hls::ChannelHome* homes, const int32_t* options,
                           yolo::hls::KernelResult* results, yolo::hls::Detection* detections,
                           uint32_t images, uint32_t wide);
 

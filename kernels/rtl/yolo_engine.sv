@@ -130,7 +130,8 @@ module yolo_engine
   // If a layer's report goes out of range, this is cleared to make way for the run's.
   yolo_writer #(.Depth(32), .Slack(8)) u_reports (
     .clk_i, .rst_i(rst_q), .halt_i(idle || (halt && out_of_range[1])),
-    .base_i(arguments.reports & Aligned), .limit_i(Reports * ReportBytes / WordBytes),
+    .base_i(arguments.reports & Aligned),
+    .limit_i((arguments.reports & ~Aligned) != 0 ? 0 : Reports * ReportBytes / WordBytes),
     .state_o(ports[5]), .out_of_range_o(out_of_range[1]),
     .store_i(report), .room_o(report_room), .stored_o(unused_stored),
     .axi_o(write_o[CodePort]), .axi_i(write_i[CodePort])

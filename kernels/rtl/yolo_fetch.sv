@@ -100,18 +100,24 @@ module yolo_fetch
     endcase
   end
 
+  logic valid_q, sound_q, foreign_q, passes;
+
+  assign passes = valid_q && sound_q && verdict_o == IsRunning;
+  assign gather_o = passes && instruction_o[2:0] == OpGather;
+  assign fill_o = passes && instruction_o[2:0] == OpFill;
+  assign compute_o = passes && instruction_o[2:0] == OpCompute;
+
   always_ff @(posedge clk_i) begin
-    instruction_o <= head;
-    gather_o <= pop && sound && opening.opcode == OpGather;
-    fill_o <= pop && sound && opening.opcode == OpFill;
-    compute_o <= pop && sound && opening.opcode == OpCompute;
+    {instruction_o, valid_q, sound_q} <= {head, pop, sound};
+    foreign_q <= !begun_q && opening.identity != Identity;
     if (pop && !begun_q) begin
       begun_q <= 1;
       mode_o <= '{wide: opening.wide, min_code: opening.min_code, max_code: opening.max_code};
-      if (opening.identity != Identity) verdict_o <= IsWrongCore;
     end
-    if (pop && !sound) verdict_o <= IsBadInstruction;
-    if (verdict_o == IsRunning && unasked_q == 0 && owed_q == 0) verdict_o <= IsDone;
-    if (halt_i) {begun_q, gather_o, fill_o, compute_o, verdict_o} <= {4'b0, IsRunning};
+    if (verdict_o == IsRunning) begin
+      if (valid_q) verdict_o <= !sound_q ? IsBadInstruction : foreign_q ? IsWrongCore : IsRunning;
+      else if (unasked_q == 0 && owed_q == 0) verdict_o <= IsDone;
+    end
+    if (halt_i) {begun_q, valid_q, verdict_o} <= {2'b0, IsRunning};
   end
 endmodule

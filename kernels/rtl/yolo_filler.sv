@@ -48,7 +48,6 @@ module yolo_filler
   assign unused_opcode = ^next.opcode;
 
   logic allowed_q, halved, ready, valid;
-  address_t address_q;
   logic [18:0] half_words, words_q;
   word_t data;
 
@@ -58,7 +57,6 @@ module yolo_filler
 
   always_ff @(posedge clk_i) begin
     allowed_q <= next_valid && !begins && read_i >= next.wait_read && stored_i >= next.wait_stored;
-    address_q <= next.address + (SecondHalf && halved ? 28'(half_words) : '0);
     // Rows of one word have no second half. One word is read in its place, to keep the count in order.
     landing_q <= '{target: next.target, halved: halved, at: next.at,
                    rows: SecondHalf && !halved ? 13'd1 : next.rows};
@@ -68,7 +66,7 @@ module yolo_filler
 
   yolo_reader u_reader (
     .clk_i, .rst_i, .halt_i, .base_i, .state_o,
-    .start_i(begins), .ready_o(ready), .address_i(address_q), .words_i(words_q),
+    .start_i(begins), .ready_o(ready), .address_i(next.address), .words_i(words_q),
     .valid_o(valid), .data_o(data), .axi_o, .axi_i
   );
 

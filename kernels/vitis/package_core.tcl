@@ -20,6 +20,13 @@ set_property sdx_kernel_type rtl $core
 set_property ipi_drc {ignore_freq_hz true} $core
 foreach {match port} [regexp -all -inline {<port name="(\w+)"} [contents kernel.xml]] {
   ipx::associate_bus_interfaces -busif $port -clock ap_clk $core
+  if {$port eq "s_axi_control"} continue
+  # The interconnect is sized from these, and the default allows two transfers in flight.
+  foreach {name value} {NUM_READ_OUTSTANDING 16 NUM_WRITE_OUTSTANDING 32 MAX_BURST_LENGTH 16} {
+    set parameter [ipx::add_bus_parameter $name [ipx::get_bus_interfaces $port -of_objects $core]]
+    set_property value $value $parameter
+    set_property value_source constant $parameter
+  }
 }
 ipx::create_xgui_files $core
 ipx::update_checksums $core

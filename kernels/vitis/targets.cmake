@@ -14,9 +14,9 @@ function(yolo_add_vitis_targets board folder sources)
     DEPENDS ${sources} ${folder}/kernel.xml ${here}/package_core.tcl
     WORKING_DIRECTORY ${folder} USES_TERMINAL VERBATIM)
   add_custom_command(OUTPUT ${folder}/yolo_head.xo
-    COMMAND ${vitis} --compile --kernel yolo_head --include ${PROJECT_SOURCE_DIR}
+    COMMAND ${vitis} --compile --kernel yolo_head --config head.cfg --include ${PROJECT_SOURCE_DIR}
             --hls.pre_tcl ${here}/head.tcl --output yolo_head.xo ${here}/../hls/head_kernel.cc
-    DEPENDS ${head} ${here}/head.tcl
+    DEPENDS ${head} ${folder}/head.cfg ${here}/head.tcl
     WORKING_DIRECTORY ${folder} USES_TERMINAL VERBATIM)
 
   # link.cfg names the head only where there is room for it.

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -45,7 +44,9 @@ def main():
     parser.add_argument("--precision", choices=["int8", "int16"], help="only these runs")
     wanted = parser.parse_args().precision
     runs = [run for run in RUNS if run[0].exists() and wanted in (None, run[1])]
-    heading("Network", "Board", "MHz", "Cycles", "Estimate", "MAC efficiency", "ms", "GOP/s")
+    heading(
+        "Network", "Board", "MHz", "Cycles", "Estimate", "MAC efficiency", "ms", "GOP/s", "Per DSP"
+    )
     misses = []
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = pool.map(lambda run: simulate(*run[:3]), runs)
@@ -53,13 +54,20 @@ def main():
             name = f"{source.stem}, {precision}"
             error = it["estimated_cycles"] / it["cycles"] - 1
             speed = f"{it['mac_efficiency']:.1%}", f"{it['ms']:.3g}", f"{it['gops']:,.0f}"
-            row(name, board, it["assumed_mhz"], f"{it['cycles']:,}", f"{error:+.1%}", *speed)
+            row(
+                name,
+                board,
+                it["assumed_mhz"],
+                f"{it['cycles']:,}",
+                f"{error:+.1%}",
+                *speed,
+                f"{it['gops'] / it['dsps']:.2f}",
+            )
             if most and it["cycles"] > most:
                 misses.append(f"{name} takes over {most:,.0f} cycles")
             if abs(error) > MOST_ESTIMATE_ERROR:
                 misses.append(f"the estimate for {name} is off")
-    for source in {run[0] for run in RUNS if not run[0].exists()}:
-        print(f"Skipped, as it is missing: {source}", file=sys.stderr)
+    misses += {f"{run[0]} is missing" for run in RUNS if not run[0].exists()}
     fail_on(misses)
 
 

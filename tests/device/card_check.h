@@ -4,6 +4,7 @@
 #include "device/compiler/estimate.h"
 #include "device/virtual/loaded_program.h"
 #include "model/head_tables.h"
+#include "tests/device/missing_wait.h"
 #include "tests/device/random_plan.h"
 #include "tests/testing.h"
 
@@ -19,6 +20,7 @@ inline bool ExpectSameAsReference(const model::Plan& plan, const core::Board& bo
     EXPECT_THAT(program, FailsWith("one row of it reads"));
     return false;
   }
+  EXPECT_EQ(MissingWait(*program), "");
   const int64_t estimate = Estimate(*program, board).total;
   std::vector<image::Frame> frames;
   std::vector<hls::Options> options;

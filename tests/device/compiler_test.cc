@@ -64,6 +64,28 @@ TEST(CompileTest, ImagesOfABatchShareEachFetchOfWeights) {
   EXPECT_EQ(FilledRows(Compile(plan, board, 4).value()), alone);
 }
 
+TEST(CompileTest, TakesTheMostChannelsThatAPlanCanHave) {
+  const model::Plan plan = RandomPlan(1, Precision::kInt16,
+                                      {.longest_side = 1,
+                                       .most_channels = model::kMaxChannels,
+                                       .layers = 2,
+                                       .family = testing::Family::kLongFilters});
+  const core::Board& board = *core::FindBoard("kv260");
+  EXPECT_TRUE(testing::ExpectSameAsReference(plan, board, *MakeInterpreter(board.core), 1, 1));
+}
+
+TEST(CompileTest, TheCheckOfWaitsNoticesOneThatIsTooShort) {
+  const model::Plan plan =
+      model::ReadPlan(testing::SourceDir() / "models/digits/digits.yolo")->plan;
+  Program program = Compile(plan, core::kBoards[0]).value();
+  EXPECT_EQ(testing::MissingWait(program), "");
+  uint8_t* last = &*(program.code.end() - core::kInstructionBytes);
+  auto compute = core::Decode<core::Compute>(last);
+  --compute.wait_filled;
+  Encode(compute, last);
+  EXPECT_NE(testing::MissingWait(program), "");
+}
+
 TEST(CompileTest, ReusesMemory) {
   const model::Plan plan =
       model::ReadPlan(testing::SourceDir() / "models/digits/digits.yolo")->plan;

@@ -104,6 +104,13 @@ TEST_F(CoreFaultTest, RefusesAMisalignedBuffer) {
   ExpectBoth(Outcome::kBadArgument);
 }
 
+TEST_F(CoreFaultTest, WritesNoReportToAMisalignedBuffer) {
+  arguments_[core::kReportsArgument] += 64;
+  EXPECT_EQ(core_.Run(arguments_).value().outcome, Outcome::kBadArgument);
+  EXPECT_EQ(loaded_.Report(0).identity, 0);
+  EXPECT_EQ(loaded_.Report(2).identity, 0);
+}
+
 TEST_F(CoreFaultTest, WritesNothingPastTheTensors) {
   arguments_[core::kTensorWordsArgument] = program_.layout.planes[1].address;
   core_.memory().on_store = [](int64_t) { ADD_FAILURE(); };

@@ -45,6 +45,16 @@ TEST_P(RtlTest, MatchesTheReferenceWhereWeightsOutgrowTheBuffer) {
               2);
 }
 
+TEST_P(RtlTest, MatchesTheReferenceWithMoreImagesThanLanes) {
+  const auto [name, precision] = GetParam();
+  const core::Board& board = *core::FindBoard(name);
+  RtlCore core(board);
+  for (int seed = 0; seed < 6; ++seed) {
+    const model::Plan plan = RandomPlan(seed, precision, {.longest_side = 4, .most_channels = 20});
+    EXPECT_TRUE(testing::ExpectSameAsReference(plan, board, core, seed, board.core.lanes + 2));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(All, RtlTest,
                          ::testing::Values(std::tuple("zynq7020", Precision::kInt8),
                                            std::tuple("zynq7020", Precision::kInt12),

@@ -1,6 +1,5 @@
 """`yolo-model simulate`, `inspect --board`, and the files that are generated for Vitis."""
 
-import configparser
 import json
 import re
 from xml.etree import ElementTree
@@ -82,10 +81,10 @@ def test_the_kernels_metadata_fits_its_pins_and_the_link(board):
     assert {argument.get("port") for argument in kernel.iter("arg")} == set(ports)
 
     link = (folder / "link.cfg").read_text()
-    configparser.ConfigParser(strict=False).read_string(link)
     masters = [name for name, port in ports.items() if port.get("mode") == "master"]
     units = range(1, facts["cores"] + 1)
     assert re.findall(r"sp=yolo_core_(\S+):", link) == [
         f"{n}.{port}" for n in units for port in masters
     ]
-    assert len(re.findall("sp=yolo_head", link)) == facts["cores"] * facts["has_head"]
+    heads = re.findall(r"sp=yolo_head_(\d+)\.m_axi_gmem:(\S+)", link)
+    assert heads == re.findall(r"_(\d+)\.m_axi_tensors:(\S+)", link) * facts["has_head"]

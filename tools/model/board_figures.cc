@@ -22,6 +22,7 @@ nlohmann::ordered_json BoardFigures::ToJson() const {
           {"cycles", cycles_},
           {"macs", macs_},
           {"macs_per_cycle", board_.core.macs_per_cycle()},
+          {"dsps", board_.core.dsps()},
           {"mac_efficiency", efficiency()},
           {"assumed_mhz", board_.clock_mhz},
           {"ms", milliseconds()},

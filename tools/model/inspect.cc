@@ -33,7 +33,7 @@ absl::StatusOr<OnBoard> Compile(const model::Plan& plan, const core::Board& boar
   device::compiler::Cycles cycles = Estimate(program, board);
   return OnBoard{{plan.network, board, batch, cycles.total, "estimated"},
                  std::move(cycles.by_layer),
-                 std::ssize(program.code) + std::ssize(program.weights) +
+                 std::ssize(program.code) + 2 * std::ssize(program.weights[0]) +
                      program.layout.words * board.core.word_bytes};
 }
 

@@ -25,20 +25,26 @@ struct Expected {
   std::vector<model::Codes> layers;
 };
 
-absl::StatusOr<Expected> RunOnCpu(const model::Plan& plan, image::Frame frame) {
+// Each image after the first has its pixels moved along, so that mixing two up would show.
+absl::StatusOr<std::vector<Expected>> RunOnCpu(const model::Plan& plan, image::Frame frame,
+                                               int batch) {
   const bool classifies = plan.network.head.classifies();
-  Expected expected{
-      {std::move(frame),
-       {classifies ? 0 : hls::kOne / 4, plan.network.head.DefaultOverlap(), classifies ? 5 : 100}}};
+  const hls::Options wanted{classifies ? 0 : hls::kOne / 4, plan.network.head.DefaultOverlap(),
+                            classifies ? 5 : 100};
   WorkerPool pool(1);
   ASSIGN_OR_RETURN(const auto engine,
                    device::cpu::Engine::Create(plan, device::cpu::SupportedIsas().back(), pool));
-  pool.Run([&] {
-    engine->RunNetwork(expected.job.frame,
-                       [&](int layer) { expected.layers.push_back(engine->Output(layer)); });
-    engine->Run(expected.job);
-  });
-  return expected;
+  std::vector<Expected> all(batch);
+  for (Expected& expected : all) {
+    expected.job = {frame, model::PlacedOptions(wanted, frame)};
+    pool.Run([&] {
+      engine->RunNetwork(frame,
+                         [&](int layer) { expected.layers.push_back(engine->Output(layer)); });
+      engine->Run(expected.job);
+    });
+    std::ranges::rotate(frame.pixels, frame.pixels.begin() + image::Frame::kBytesPerPixel);
+  }
+  return all;
 }
 
 struct Simulation {
@@ -49,7 +55,7 @@ struct Simulation {
   bool bit_exact = true;
 };
 
-absl::StatusOr<Simulation> RunOnCore(const model::Plan& plan, const Expected& expected,
+absl::StatusOr<Simulation> RunOnCore(const model::Plan& plan, const std::vector<Expected>& expected,
                                      const core::Board& board, const SimulateOptions& options) {
   ASSIGN_OR_RETURN(device::compiler::Program program,
                    device::compiler::Compile(plan, board, options.batch));
@@ -60,20 +66,21 @@ absl::StatusOr<Simulation> RunOnCore(const model::Plan& plan, const Expected& ex
   Simulation result{.estimate = Estimate(program, board),
                     .exact = std::vector(plan.layers.size(), true)};
   Progress progress("Simulating", static_cast<int>(plan.layers.size()), "layer");
-  ASSIGN_OR_RETURN(result.counts,
-                   loaded.Run(std::vector(options.batch, expected.job.frame), [&](int layer) {
-                     for (int image = 0; image < options.batch; ++image) {
-                       if (loaded.Output(layer, image) != expected.layers[layer])
-                         result.exact[layer] = result.bit_exact = false;
-                     }
-                     progress.Advance();
-                   }));
-  const hls::Options wanted = model::PlacedOptions(expected.job.options, expected.job.frame);
-  for (std::vector<hls::Detection>& detections :
-       loaded.Detect(std::vector(options.batch, wanted))) {
-    if (detections != expected.job.detections) result.bit_exact = false;
-    result.detections = std::move(detections);
+  std::vector<image::Frame> frames(options.batch);
+  std::ranges::transform(expected, frames.begin(), [](const Expected& it) { return it.job.frame; });
+  const auto compare = [&](int layer) {
+    for (int image = 0; image < options.batch; ++image) {
+      if (loaded.Output(layer, image) != expected[image].layers[layer])
+        result.exact[layer] = result.bit_exact = false;
+    }
+    progress.Advance();
+  };
+  ASSIGN_OR_RETURN(result.counts, loaded.Run(frames, compare));
+  const auto answers = loaded.Detect(std::vector(options.batch, expected[0].job.options));
+  for (int image = 0; image < options.batch; ++image) {
+    if (answers[image] != expected[image].job.detections) result.bit_exact = false;
   }
+  result.detections = answers[0];
   // An interpreter has no clock.
   if (options.interpret) {
     result.counts.cycles = result.estimate.total;
@@ -143,7 +150,7 @@ absl::Status Simulate(const SimulateOptions& options) {
   ASSIGN_OR_RETURN(const model::StoredPlan stored, model::ReadPlan(options.model));
   const model::Network& network = stored.plan.network;
   ASSIGN_OR_RETURN(image::Frame frame, LoadFrame(options.image, network.input));
-  ASSIGN_OR_RETURN(const Expected expected, RunOnCpu(stored.plan, std::move(frame)));
+  ASSIGN_OR_RETURN(const auto expected, RunOnCpu(stored.plan, std::move(frame), options.batch));
   ASSIGN_OR_RETURN(const Simulation simulation, RunOnCore(stored.plan, expected, board, options));
   const BoardFigures figures(network, board, options.batch, simulation.counts.cycles,
                              options.interpret ? "estimated" : "simulated");

@@ -12,7 +12,7 @@ struct SimulateOptions {
   std::filesystem::path model;
   std::filesystem::path image;
   std::string board;  // A known one.
-  int batch = 1;      // Of copies of the image.
+  int batch = 1;      // Of shifted copies of the image.
   bool interpret = false;
   bool json = false;
 };
