@@ -83,7 +83,7 @@ def test_the_kernels_metadata_fits_its_pins_and_the_link(board):
     link = (folder / "link.cfg").read_text()
     masters = [name for name, port in ports.items() if port.get("mode") == "master"]
     units = range(1, facts["cores"] + 1)
-    assert re.findall(r"sp=yolo_core_(\S+):", link) == [
+    assert re.findall(r"sp=yolo_core_([\w.]+):", link) == [
         f"{n}.{port}" for n in units for port in masters
     ]
     heads = re.findall(r"sp=yolo_head_(\d+)\.m_axi_gmem:(\S+)", link)
