@@ -67,9 +67,9 @@ struct Lowering {
 
 // Convolutions, sums, max-pools and upsampling.
 absl::Status LowerWindow(const Lowering& lowering);
-void LowerDense(const Lowering& lowering);
+void LowerDense(const Lowering& in);
 // Space-to-depth and reorg.
-absl::Status LowerShuffle(const Lowering& lowering);
+absl::Status LowerShuffle(const Lowering& in);
 
 }  // namespace yolo::device::compiler
 

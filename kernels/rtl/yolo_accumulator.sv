@@ -1,5 +1,5 @@
-// One output of one lane: its running sum, the largest finished sum of its group, and the last group's
-// result, which stands until the next is emitted.
+// One output of one lane: its running sum, the largest finished sum of its group, and the last
+// group's result, which stands until the next is emitted.
 module yolo_accumulator
   import yolo_pkg::*;
 (

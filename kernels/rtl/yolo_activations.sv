@@ -1,5 +1,5 @@
-// The activation buffer. It gives the lanes a run of consecutive words from any address, with padding
-// in place of those that lie outside the image. That takes six cycles.
+// The activation buffer. It gives the lanes a run of consecutive words from any address, with
+// padding in place of those that lie outside the image. That takes six cycles.
 //
 // Words are dealt out over a power of two of banks, so a run hits no bank twice. A rotation then
 // brings each word to its lane.
@@ -48,7 +48,8 @@ module yolo_activations
   );
   yolo_ram #(.Width(WordBits), .Depth(PadRows)) u_pads (
     .clk_i, .write_i(pad_write_i.valid && pad_write_i.target == ToPads),
-    .write_row_i(pad_write_i.row[9:0]), .data_i(pad_write_i.data), .read_row_i(pad_row), .data_o(pad)
+    .write_row_i(pad_write_i.row[9:0]), .data_i(pad_write_i.data), .read_row_i(pad_row),
+    .data_o(pad)
   );
   assign unused_fields = ^pad_write_i;
 

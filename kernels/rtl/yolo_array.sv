@@ -1,5 +1,5 @@
-// The path of a step: from the buffers, through the lanes and the requantisers, to words for memory.
-// It never stalls. This module lines its parts up in time.
+// The path of a step: from the buffers, through the lanes and the requantisers, to words for
+// memory. It never stalls. This module lines its parts up in time.
 module yolo_array
   import yolo_isa_pkg::*;
   import yolo_pkg::*;
@@ -48,7 +48,8 @@ module yolo_array
 
   yolo_activations u_activations (
     .clk_i, .write_i(activation_write_i), .pad_write_i(table_write_i[0]),
-    .at_i(operands_i.at), .padded_i(operands_i.padded), .pad_row_i(operands_i.pad_row), .words_o(words)
+    .at_i(operands_i.at), .padded_i(operands_i.padded), .pad_row_i(operands_i.pad_row),
+    .words_o(words)
   );
   yolo_weights u_weights (
     .clk_i, .wide_i(mode_i.wide), .write_i(table_write_i), .row_i(weight_row), .weights_o(weights)

@@ -33,7 +33,8 @@ module yolo_engine
   logic moved_q, ports_idle_q, bus_error_q;
 
   yolo_control u_control (
-    .clk_i, .rst_i(rst_q), .axi_i(control_i), .axi_o(control_o), .interrupt_o, .arguments_o(arguments),
+    .clk_i, .rst_i(rst_q), .axi_i(control_i), .axi_o(control_o), .interrupt_o,
+    .arguments_o(arguments),
     .start_o(start), .cancel_o(cancel), .idle_i(idle), .done_i(done), .outcome_i(outcome)
   );
   yolo_supervisor u_supervisor (
@@ -82,7 +83,8 @@ module yolo_engine
       .read_i(progress.read), .stored_i(progress.stored), .filled_o(progress.filled[half]),
       .idle_o(queue_idle[half]), .push_i(push_fill), .fill_i(instruction[$bits(fill_t)-1:0]),
       .room_o(room[half]), .write_o(table_write[half]),
-      .state_o(ports[WeightPort+half]), .axi_o(read_o[WeightPort+half]), .axi_i(read_i[WeightPort+half])
+      .state_o(ports[WeightPort+half]), .axi_o(read_o[WeightPort+half]),
+      .axi_i(read_i[WeightPort+half])
     );
     assign write_o[WeightPort+half] = '0;
   end
@@ -127,9 +129,13 @@ module yolo_engine
                   weight_stall: !active && lacks_weights, output_stall: active && !steps}),
     .layer_i(report_layer), .run_i(report_run), .ready_o(reporter_ready), .store_o(report)
   );
-  // If a layer's report goes out of range, this is cleared to make way for the run's.
+
+  // If a layer's report goes out of range, the writer is cleared to make way for the run's.
+  logic halt_reports_q;
+  always_ff @(posedge clk_i) halt_reports_q <= idle || (halt && out_of_range[1]);
+
   yolo_writer #(.Depth(32), .Slack(8)) u_reports (
-    .clk_i, .rst_i(rst_q), .halt_i(idle || (halt && out_of_range[1])),
+    .clk_i, .rst_i(rst_q), .halt_i(halt_reports_q),
     .base_i(arguments.reports & Aligned),
     .limit_i((arguments.reports & ~Aligned) != 0 ? 0 : Reports * ReportBytes / WordBytes),
     .state_o(ports[5]), .out_of_range_o(out_of_range[1]),

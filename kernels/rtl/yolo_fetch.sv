@@ -45,7 +45,9 @@ module yolo_fetch
     unasked_q <= unasked_q - 32'(asked_q);
     owed_q <= owed_q + asked_q - 6'(pop);
     if (ask) address_q <= address_q + address_t'(BurstWords);
-    if (halt_i) {asked_q, owed_q, unasked_q, address_q} <= {12'd0, count_i, address_t'(first_i * Words)};
+    if (halt_i) begin
+      {asked_q, owed_q, unasked_q, address_q} <= {12'd0, count_i, address_t'(first_i * Words)};
+    end
   end
 
   yolo_reader u_reader (
@@ -93,7 +95,8 @@ module yolo_fetch
       OpGather: sound = begun_q && gather.rows != 0 && gather.row_words != 0 &&
                         gather.words != 0 && gather.phases != 0;
       OpFill: sound = begun_q && fill.rows != 0 && fill.target <= ToCurve;
-      OpCompute: sound = begun_q && compute.inputs != 0 && compute.taps != 0 && compute.pitch != 0 &&
+      OpCompute: sound =
+          begun_q && compute.inputs != 0 && compute.taps != 0 && compute.pitch != 0 &&
                          compute.pixels != 0 && compute.words != 0 && compute.words <= most_words &&
                          (!compute.partial || compute.pixels <= 17'(Lanes));
       default: sound = 0;

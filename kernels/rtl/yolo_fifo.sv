@@ -1,5 +1,5 @@
-// A queue whose head is in a register. An entry reaches it two cycles after it is pushed, and one can
-// leave in every cycle.
+// A queue whose head is in a register. An entry reaches it two cycles after it is pushed, and one
+// can leave in every cycle.
 module yolo_fifo #(
   parameter int Width = 1,
   parameter int Depth = 32,  // A power of two.

@@ -57,7 +57,8 @@ module yolo_filler
 
   always_ff @(posedge clk_i) begin
     allowed_q <= next_valid && !begins && read_i >= next.wait_read && stored_i >= next.wait_stored;
-    // Rows of one word have no second half. One word is read in its place, to keep the count in order.
+    // Rows of one word have no second half. One word is read in its place, to keep the count in
+    // order.
     landing_q <= '{target: next.target, halved: halved, at: next.at,
                    rows: SecondHalf && !halved ? 13'd1 : next.rows};
     words_q <= halved ? half_words : SecondHalf ? 19'd1 : 19'(next.rows);

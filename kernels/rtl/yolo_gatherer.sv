@@ -47,7 +47,9 @@ module yolo_gatherer
 
   always_ff @(posedge clk_i) begin
     allowed_q <= next_valid && !begins && read_i >= next.wait_read && stored_i >= next.wait_stored;
-    if (ready && rows_left_q != 0) {address_q, rows_left_q} <= {address_q + stride_q, rows_left_q - 14'd1};
+    if (ready && rows_left_q != 0) begin
+      {address_q, rows_left_q} <= {address_q + stride_q, rows_left_q - 14'd1};
+    end
     if (begins) begin
       {address_q, stride_q} <= {next.address, next.row_stride};
       {rows_left_q, row_words_q} <= {next.rows, next.row_words};

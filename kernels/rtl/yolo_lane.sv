@@ -1,9 +1,11 @@
 // One pixel's share of the array: a word of codes times the weights of every output.
 //
 // Two cascades serve each pair of outputs. In int8 each takes half of the codes, and each product
-// holds both outputs in fields of its own. With wide codes each cascade takes them all, for one output.
+// holds both outputs in fields of its own. With wide codes each cascade takes them all, for one
+// output.
 //
-// The weights come one cycle after the word, and the action Chain + 2. Results follow four after that.
+// The weights come one cycle after the word, and the action Chain + 2. Results follow four after
+// that.
 module yolo_lane
   import yolo_isa_pkg::*;
   import yolo_pkg::*;

@@ -1,6 +1,6 @@
-// Reads runs of words through one AXI4 port, in order, with several bursts in flight. It never holds
-// up the data channel, which would block others on a shared interconnect: ask only for what can be
-// taken.
+// Reads runs of words through one AXI4 port, in order, with several bursts in flight. It never
+// holds up the data channel, which would block others on a shared interconnect: ask only for what
+// can be taken.
 module yolo_reader
   import yolo_isa_pkg::*;
   import yolo_pkg::*;

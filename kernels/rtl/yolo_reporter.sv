@@ -1,5 +1,5 @@
-// Counts what the array does in each cycle, and turns the counts into reports: the run's at the start
-// of the buffer, and the layers' after it.
+// Counts what the array does in each cycle, and turns the counts into reports: the run's at the
+// start of the buffer, and the layers' after it.
 module yolo_reporter
   import yolo_isa_pkg::*;
   import yolo_pkg::*;

@@ -28,9 +28,11 @@ module yolo_requantizer
   logic signed [31:0] gained_q, gained_rounded_q;
   logic too_large, x_too_large;
 
-  assign largest = mode_i.wide ? (1 << (WideScaledBits - 1)) - 1 : (1 << (NarrowScaledBits - 1)) - 1;
+  assign largest =
+      mode_i.wide ? (1 << (WideScaledBits - 1)) - 1 : (1 << (NarrowScaledBits - 1)) - 1;
   assign too_large = ((shifted_q ^ {SumBits{shifted_q[SumBits-1]}}) & ~sum_t'(largest)) != 0;
-  assign x_too_large = rounded_q >>> (CurveShift + 15) != 0 && rounded_q >>> (CurveShift + 15) != -1;
+  assign x_too_large =
+      rounded_q >>> (CurveShift + 15) != 0 && rounded_q >>> (CurveShift + 15) != -1;
 
   always_ff @(posedge clk_i) begin
     // Cycles 1 to 4: scale the sum.
@@ -48,13 +50,15 @@ module yolo_requantizer
     gained_q <= 32'(y) * 32'(signed'({1'b0, gain}));
     gained_rounded_q <= gained_q + (1 << (CurveShift - 1));
     // 17 and 18.
-    steps_q <= (curved_i[1] ? scaled_t'(gained_rounded_q >>> CurveShift) : straight) + scaled_t'(zero_point);
+    steps_q <=
+        (curved_i[1] ? scaled_t'(gained_rounded_q >>> CurveShift) : straight) + scaled_t'(zero_point);
     code_o <= steps_q < scaled_t'(mode_i.min_code) ? mode_i.min_code :
               steps_q > scaled_t'(mode_i.max_code) ? mode_i.max_code : code_t'(steps_q);
   end
 
   yolo_curve u_curve (
-    .clk_i, .wide_i(mode_i.wide), .write_i, .page_i(curve_page_i), .segment_bits_i, .x_i(x_q), .y_o(y)
+    .clk_i, .wide_i(mode_i.wide), .write_i, .page_i(curve_page_i), .segment_bits_i, .x_i(x_q),
+    .y_o(y)
   );
 
   yolo_delay #(.Width(30), .Cycles(3)) u_multipliers (

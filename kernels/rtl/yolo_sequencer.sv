@@ -1,5 +1,5 @@
-// Takes each group through its taps and inputs, one step a cycle. Nothing after it can stall: the step
-// that emits a group's sums is held back until there will be time and room for them.
+// Takes each group through its taps and inputs, one step a cycle. Nothing after it can stall: the
+// step that emits a group's sums is held back until there will be time and room for them.
 module yolo_sequencer
   import yolo_isa_pkg::*;
   import yolo_pkg::*;

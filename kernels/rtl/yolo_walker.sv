@@ -1,5 +1,6 @@
-// Queues Computes until their operands are loaded, and cuts their pixels into groups of one for each
-// lane. Groups run on across the ends of rows. It lines up the next while the array works on this one.
+// Queues Computes until their operands are loaded, and cuts their pixels into groups of one for
+// each lane. Groups run on across the ends of rows. It lines up the next while the array works on
+// this one.
 module yolo_walker
   import yolo_isa_pkg::*;
   import yolo_pkg::*;
@@ -61,7 +62,8 @@ module yolo_walker
       lined_up_q <= {1'b1, valid_o ? '0 : lined_up_q[Lanes-1:1]};
       group_o.x <= {x_q, group_o.x[Lanes-1:1]};
       group_o.y <= {y_q, group_o.y[Lanes-1:1]};
-      group_o.keep <= {!finished_q && (x_q < compute_o.width || left_q == 1), group_o.keep[Lanes-1:1]};
+      group_o.keep <=
+          {!finished_q && (x_q < compute_o.width || left_q == 1), group_o.keep[Lanes-1:1]};
       group_o.closes <= {!finished_q && left_q == 1, group_o.closes[Lanes-1:1]};
       x_q <= x_q == last_x_q ? '0 : x_q + 1;
       if (x_q == last_x_q) y_q <= y_q + 1;

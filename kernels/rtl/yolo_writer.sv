@@ -1,5 +1,5 @@
-// Writes runs of words through one AXI4 port. A burst starts only once all its words are here, so it
-// never holds up the interconnect.
+// Writes runs of words through one AXI4 port. A burst starts only once all its words are here, so
+// it never holds up the interconnect.
 module yolo_writer
   import yolo_isa_pkg::*;
   import yolo_pkg::*;
@@ -71,26 +71,28 @@ module yolo_writer
   );
 
   // Send them.
-  logic awvalid_q, wvalid_q, answered_q;
+  logic awvalid_q, wvalid_q, wlast_q, answered_q;
   logic [63:0] awaddr_q;
   logic [3:0] awlen_q, left_q;
 
   assign start = burst_valid && !halt_i && answers_room && (!awvalid_q || axi_i.awready) &&
-                 (!wvalid_q || (axi_i.wready && left_q == 0));
+                 (!wvalid_q || (axi_i.wready && wlast_q));
 
   always_ff @(posedge clk_i) begin
     if (axi_i.awready) awvalid_q <= 0;
-    if (wvalid_q && axi_i.wready) {wvalid_q, left_q} <= {left_q != 0, left_q - 4'd1};
+    if (wvalid_q && axi_i.wready) begin
+      {wvalid_q, wlast_q, left_q} <= {!wlast_q, left_q == 1, left_q - 4'd1};
+    end
     if (start) begin
       {awvalid_q, wvalid_q} <= '1;
       awaddr_q <= byte_address(base_i, burst.address);
-      {awlen_q, left_q} <= {2{burst.length}};
+      {awlen_q, left_q, wlast_q} <= {{2{burst.length}}, burst.length == 0};
     end
     if (rst_i) {awvalid_q, wvalid_q} <= '0;
   end
 
   assign {axi_o.awvalid, axi_o.awaddr, axi_o.awlen} = {awvalid_q, awaddr_q, 8'(awlen_q)};
-  assign {axi_o.wvalid, axi_o.wlast} = {wvalid_q, left_q == 0};
+  assign {axi_o.wvalid, axi_o.wlast} = {wvalid_q, wlast_q};
 
   yolo_fifo u_answers (
     .clk_i, .rst_i, .push_i(start), .data_i(burst.closes), .room_o(answers_room),

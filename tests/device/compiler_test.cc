@@ -79,10 +79,12 @@ TEST(CompileTest, TheCheckOfWaitsNoticesOneThatIsTooShort) {
       model::ReadPlan(testing::SourceDir() / "models/digits/digits.yolo")->plan;
   Program program = Compile(plan, core::kBoards[0]).value();
   EXPECT_EQ(testing::MissingWait(program), "");
-  uint8_t* last = &*(program.code.end() - core::kInstructionBytes);
-  auto compute = core::Decode<core::Compute>(last);
+  uint8_t* first = program.code.data();
+  while (core::Decode<core::Begin>(first).opcode != core::kCompute)
+    first += core::kInstructionBytes;
+  auto compute = core::Decode<core::Compute>(first);
   --compute.wait_filled;
-  Encode(compute, last);
+  Encode(compute, first);
   EXPECT_NE(testing::MissingWait(program), "");
 }
 
