@@ -103,7 +103,7 @@ module yolo_fetch
     endcase
   end
 
-  logic valid_q, sound_q, foreign_q, passes;
+  logic valid_q, sound_q, foreign_q, spent_q, passes;
 
   assign passes = valid_q && sound_q && verdict_o == IsRunning;
   assign gather_o = passes && instruction_o[2:0] == OpGather;
@@ -112,6 +112,7 @@ module yolo_fetch
 
   always_ff @(posedge clk_i) begin
     {instruction_o, valid_q, sound_q} <= {head, pop, sound};
+    spent_q <= unasked_q == 0 && owed_q == 0;
     foreign_q <= !begun_q && opening.identity != Identity;
     if (pop && !begun_q) begin
       begun_q <= 1;
@@ -119,8 +120,8 @@ module yolo_fetch
     end
     if (verdict_o == IsRunning) begin
       if (valid_q) verdict_o <= !sound_q ? IsBadInstruction : foreign_q ? IsWrongCore : IsRunning;
-      else if (unasked_q == 0 && owed_q == 0) verdict_o <= IsDone;
+      else if (spent_q) verdict_o <= IsDone;
     end
-    if (halt_i) {begun_q, valid_q, verdict_o} <= {2'b0, IsRunning};
+    if (halt_i) {begun_q, valid_q, spent_q, verdict_o} <= {3'b0, IsRunning};
   end
 endmodule

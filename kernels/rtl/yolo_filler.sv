@@ -29,7 +29,8 @@ module yolo_filler
     logic [2:0]  target;
     logic        halved;
     logic [11:0] at;
-    logic [12:0] rows;
+    logic        single;  // Of one row.
+    logic [11:0] last_but_one;
   } landing_t;
 
   fill_t next;
@@ -60,7 +61,8 @@ module yolo_filler
     // Rows of one word have no second half. One word is read in its place, to keep the count in
     // order.
     landing_q <= '{target: next.target, halved: halved, at: next.at,
-                   rows: SecondHalf && !halved ? 13'd1 : next.rows};
+                   single: (SecondHalf && !halved) || next.rows == 1,
+                   last_but_one: next.rows[11:0] - 12'd2};
     words_q <= halved ? half_words : SecondHalf ? 19'd1 : 19'(next.rows);
     if (halt_i) allowed_q <= 0;
   end
@@ -72,18 +74,18 @@ module yolo_filler
   );
 
   logic [2:0] column_q;
-  logic [12:0] row_q;  // From one.
-  logic ends_row, ended_q;
+  logic [11:0] row_q;
+  logic last_row_q, ends_row, ended_q;
 
   assign ends_row = &column_q || !open.halved;
-  assign ends = valid && ends_row && row_q == open.rows;
+  assign ends = valid && ends_row && (open.single || last_row_q);
 
   always_ff @(posedge clk_i) begin
     if (valid) column_q <= ends_row ? '0 : column_q + 1;
-    if (valid && ends_row) row_q <= row_q + 1;
-    if (halt_i || ends) {column_q, row_q} <= {3'd0, 13'd1};
-    write_o <= '{valid: valid, target: open.target, row: open.at + row_q[11:0] - 12'd1,
-                 column: column_q, data: data};
+    if (valid && ends_row) {row_q, last_row_q} <= {row_q + 12'd1, row_q == open.last_but_one};
+    if (halt_i || ends) {column_q, row_q, last_row_q} <= '0;
+    write_o <= '{valid: valid, target: open.target, row: open.at + row_q, column: column_q,
+                 data: data};
     ended_q <= ends;
     if (ended_q) filled_o <= filled_o + 1;
     if (halt_i) {ended_q, filled_o} <= '0;

@@ -50,8 +50,8 @@ module yolo_requantizer
     gained_q <= 32'(y) * 32'(signed'({1'b0, gain}));
     gained_rounded_q <= gained_q + (1 << (CurveShift - 1));
     // 17 and 18.
-    steps_q <=
-        (curved_i[1] ? scaled_t'(gained_rounded_q >>> CurveShift) : straight) + scaled_t'(zero_point);
+    steps_q <= (curved_i[1] ? scaled_t'(gained_rounded_q >>> CurveShift) : straight) +
+               scaled_t'(zero_point);
     code_o <= steps_q < scaled_t'(mode_i.min_code) ? mode_i.min_code :
               steps_q > scaled_t'(mode_i.max_code) ? mode_i.max_code : code_t'(steps_q);
   end
