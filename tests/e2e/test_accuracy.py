@@ -25,6 +25,9 @@ def check(model, images, annotations, name, precision):
     ap, ap50 = 100 * coco_scores(served_results(model, images, annotations), annotations).stats[:2]
     print(f"{name} {precision}: AP {ap:.2f}, AP50 {ap50:.2f}")
     assert ap >= FLOAT_AP[name] - ALLOWED_LOSS[precision]
+    # YOLO-LITE scores above its outside figure even in float, so its test compares with our own.
+    if name != "yolo-lite-voc":
+        assert ap <= FLOAT_AP[name] + ALLOWED_LOSS[precision]
     return ap
 
 
