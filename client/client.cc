@@ -7,6 +7,7 @@
 #include "absl/random/random.h"
 #include "absl/strings/str_cat.h"
 #include "client/policy.h"
+#include "proto/grpc_status.h"
 #include "yolo/v1/detector.grpc.pb.h"
 
 namespace yolo::client {
@@ -30,26 +31,24 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
 
 struct Client::Connection {
   std::string address;
-  v1::Detector::Stub stub;
+  std::shared_ptr<grpc::Channel> channel = OpenChannel(address);
+  v1::Detector::Stub stub{channel};
 
-  // gRPC's own messages do not name the server, and bury the cause at the end of a chain.
+  // gRPC's own messages do not name the server.
   absl::Status Explain(const grpc::Status& status, std::chrono::milliseconds timeout) const {
-    const std::string& message = status.error_message();
     switch (status.error_code()) {
-      case grpc::UNAVAILABLE: {
-        const size_t colon = message.rfind(": ");
-        return absl::UnavailableError(
-            absl::StrCat("cannot reach ", address, " (",
-                         colon == std::string::npos ? message : message.substr(colon + 2),
-                         "). Is yolo-server running there?"));
-      }
+      case grpc::UNAVAILABLE:
+        // The server's own reasons are sentences, and gRPC's are not.
+        if (status.error_message().ends_with('.')) return FromGrpc(status);
+        return absl::UnavailableError(absl::StrCat(
+            "cannot reach ", address, " (", LastCause(status), "). Is yolo-server running there?"));
       case grpc::DEADLINE_EXCEEDED:
         return absl::DeadlineExceededError(absl::StrCat("no answer from ", address, " within ",
                                                         timeout.count() / 1000.0, " seconds"));
       case grpc::UNIMPLEMENTED:
         return absl::UnimplementedError(address + " speaks gRPC, but is not a yolo-server");
       default:
-        return {static_cast<absl::StatusCode>(status.error_code()), message};
+        return FromGrpc(status);
     }
   }
 
@@ -74,8 +73,11 @@ struct Client::Connection {
 };
 
 Client::Client(const std::string& address)
-    : connection_(std::make_shared<Connection>(
-          Connection{address, v1::Detector::Stub(OpenChannel(address))})) {}
+    : connection_(std::make_shared<Connection>(Connection{address})) {}
+
+const std::string& Client::address() const { return connection_->address; }
+
+std::shared_ptr<grpc::Channel> Client::channel() const { return connection_->channel; }
 
 absl::StatusOr<v1::DetectResponse> Client::Detect(const v1::DetectRequest& request,
                                                   std::chrono::milliseconds timeout) const {

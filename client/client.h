@@ -9,6 +9,10 @@
 #include "absl/status/statusor.h"
 #include "yolo/v1/detector.pb.h"
 
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
 namespace yolo::client {
 
 // One connection, made when first needed and again after it is lost. Any number of threads may
@@ -32,6 +36,10 @@ class Client {
   // Tries once, which makes it the quick way to learn whether a server is there.
   absl::StatusOr<v1::GetStatusResponse> GetStatus(
       std::chrono::milliseconds timeout = std::chrono::seconds(5)) const;
+
+  const std::string& address() const;
+  // For calls without retries, or asynchronous ones.
+  std::shared_ptr<grpc::Channel> channel() const;
 
  private:
   struct Connection;

@@ -25,7 +25,7 @@ build() {
     libgrpc++-dev libonnx-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc \
     prometheus-cpp-dev libcivetweb-dev zlib1g-dev \
     libdeflate-dev libexif-dev libjpeg62-turbo-dev libspng-dev libwebp-dev \
-    libfreetype-dev libutfcpp-dev make verilator
+    libfreetype-dev libutfcpp-dev make verilator libboost-dev libxrt-dev uuid-dev
   cmake -S "$root" -B "$root/build" -G Ninja --log-level=WARNING "$@" >&2
   cmake --build "$root/build" --parallel "$(nproc)" >&2
 }

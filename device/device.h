@@ -4,15 +4,13 @@
 
 #include <chrono>
 #include <functional>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
 #include "image/frame.h"
 #include "kernels/hls/detection.h"
-#include "model/plan.h"
 
 namespace yolo::device {
 
@@ -30,34 +28,32 @@ struct Job {
   std::chrono::nanoseconds head_time{};
 };
 
-// A Plan made ready on one device. It must outlive its batches, and its device must outlive it.
+inline bool SameAnswer(const Job& a, const Job& b) {
+  return a.detections == b.detections && a.top_k_reached == b.top_k_reached;
+}
+
+// A Plan made ready on one device. Every device gives the same detections for the same Plan, frame
+// and options. It must outlive its batches. Thread-safe.
 class Program {
  public:
   virtual ~Program() = default;
 
-  // Starts a batch of 1 to `max_batch` jobs and returns at once. Any thread may call it.
+  // Starts a batch of 1 to `max_batch` jobs and returns at once.
   //
-  // An implementation calls `done` exactly once, on a thread of its own and never from within
-  // Submit. Until then it owns the jobs, and the span stays valid. `done` must not block; it may
-  // submit again. After a failure the jobs' inputs are intact, so they can be run elsewhere.
+  // An implementation calls `done` exactly once. Until then it owns the jobs, and the span stays
+  // valid. `done` must not block; it may submit again. After a failure the jobs' inputs are intact,
+  // so they can be run elsewhere. A device that had failed before it saw the batch says CANCELLED,
+  // and only that may come from within Submit.
   virtual void Submit(std::span<Job* const> batch, std::function<void(absl::Status)> done) = 0;
 };
 
 struct DeviceInfo {
-  std::string name;         // As in replies and metrics: "cpu".
+  std::string name;         // As in replies and metrics: "cpu", "0000:3b:00.1".
   std::string description;  // For people: "avx512-vnni, 2 threads".
-  int lanes = 1;            // Batches that it works on at once. More would only wait inside it.
+  int lanes = 1;            // Batches that it takes at once. More would only wait inside it.
   int max_batch = 1;        // Beyond this a larger batch gains nothing.
-};
-
-// Every device gives the same detections for the same Plan, frame and options. Thread-safe.
-class Device {
- public:
-  virtual ~Device() = default;
-
-  virtual DeviceInfo info() const = 0;
-  // `plan` must be valid. The Program keeps no reference to it.
-  virtual absl::StatusOr<std::unique_ptr<Program>> Load(const model::Plan& plan) = 0;
+  int cores = 1;            // Images that it computes at once.
+  bool simulated = false;   // A virtual card.
 };
 
 }  // namespace yolo::device

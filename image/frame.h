@@ -3,7 +3,8 @@
 #define YOLO_IMAGE_FRAME_H_
 
 #include <cstdint>
-#include <vector>
+
+#include "image/pixels.h"
 
 namespace yolo::image {
 
@@ -23,6 +24,7 @@ struct FrameFormat {
   uint8_t pad_value = 0;
   bool bgr = false;  // Blue comes first, and red last. No effect on luma.
 
+  size_t pixels() const { return static_cast<size_t>(width) * height; }
   bool operator==(const FrameFormat&) const = default;
 };
 
@@ -37,7 +39,7 @@ struct Frame {
   static constexpr int kBytesPerPixel = 4;
 
   // Rows without gaps. Bytes past the format's channels may hold anything.
-  std::vector<uint8_t> pixels;
+  Pixels pixels;
   Placement x;
   Placement y;
 };

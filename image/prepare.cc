@@ -8,15 +8,16 @@
 namespace yolo::image {
 
 absl::StatusOr<Frame> Prepare(std::string_view encoded, const FrameFormat& format,
-                              int64_t max_pixels) {
+                              int64_t max_pixels, Pixels::allocator_type allocator) {
   ASSIGN_OR_RETURN(const Bitmap bitmap,
                    Decode(encoded, {.max_pixels = max_pixels, .reduce_for = format}));
-  return Resize(bitmap, format);
+  return Resize(bitmap, format, allocator);
 }
 
-absl::StatusOr<Frame> Prepare(const RawImage& raw, const FrameFormat& format, int64_t max_pixels) {
+absl::StatusOr<Frame> Prepare(const RawImage& raw, const FrameFormat& format, int64_t max_pixels,
+                              Pixels::allocator_type allocator) {
   ASSIGN_OR_RETURN(const Bitmap bitmap, BorrowRaw(raw, max_pixels));
-  return Resize(bitmap, format);
+  return Resize(bitmap, format, allocator);
 }
 
 }  // namespace yolo::image

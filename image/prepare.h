@@ -26,9 +26,11 @@ struct RawImage {
 // Damaged or unknown data is INVALID_ARGUMENT. More than `max_pixels`, or a side over 65,535, is
 // OUT_OF_RANGE, found before any memory is taken for pixels.
 absl::StatusOr<Frame> Prepare(std::string_view encoded, const FrameFormat& format,
-                              int64_t max_pixels = kDefaultMaxPixels);
+                              int64_t max_pixels = kDefaultMaxPixels,
+                              Pixels::allocator_type allocator = {});
 absl::StatusOr<Frame> Prepare(const RawImage& raw, const FrameFormat& format,
-                              int64_t max_pixels = kDefaultMaxPixels);
+                              int64_t max_pixels = kDefaultMaxPixels,
+                              Pixels::allocator_type allocator = {});
 
 }  // namespace yolo::image
 

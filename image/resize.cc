@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <span>
 
 #include "image/color.h"
@@ -78,20 +79,27 @@ class ResizedLines {
 
 }  // namespace
 
-Frame Resize(const Bitmap& bitmap, const FrameFormat& format) {
+Frame Resize(const Bitmap& bitmap, const FrameFormat& format, Pixels::allocator_type allocator) {
   const auto [x, y] = Place(bitmap.upright_size(), format);
   const size_t bytes_per_row = format.width * kChannels;
-  Frame frame{std::vector<uint8_t>(bytes_per_row * format.height, format.pad_value), x, y};
+  Frame frame{Pixels(bytes_per_row * format.height, allocator), x, y};
 
   const auto& [transposed, mirror_x, mirror_y] = bitmap.orientation;
   const std::vector<Tap> columns = BilinearTaps(x, format.width, bitmap.reduction, mirror_x);
   ResizedLines lines(bitmap, columns, format);
   size_t start = std::max(y.offset, 0) * bytes_per_row + std::max(x.offset, 0) * kChannels;
+  size_t done = 0;
+  const auto pad_up_to = [&](size_t end) {
+    std::memset(frame.pixels.data() + done, format.pad_value, end - done);
+  };
   for (const Tap& tap : BilinearTaps(y, format.height, bitmap.reduction, mirror_y)) {
+    pad_up_to(start);
     BlendDown(lines.Get(tap.first), lines.Get(tap.second), tap.weight,
               std::span(frame.pixels).subspan(start, columns.size() * kChannels));
+    done = start + columns.size() * kChannels;
     start += bytes_per_row;
   }
+  pad_up_to(frame.pixels.size());
   return frame;
 }
 

@@ -8,7 +8,8 @@ namespace yolo::image {
 
 // Turns `bitmap` upright and scales it into a frame, bilinearly, rounding once. The work is in
 // proportion to the frame, however large the bitmap. The format's sides must be at least 1.
-Frame Resize(const Bitmap& bitmap, const FrameFormat& format);
+Frame Resize(const Bitmap& bitmap, const FrameFormat& format,
+             Pixels::allocator_type allocator = {});
 
 }  // namespace yolo::image
 

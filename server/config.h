@@ -7,8 +7,9 @@
 #include <string>
 
 #include "image/prepare.h"
-#include "server/address.h"
+#include "server/farm/farm_config.h"
 #include "server/scheduler/admission.h"
+#include "system/address.h"
 
 namespace yolo::server {
 
@@ -24,6 +25,7 @@ struct Config {
   Address metrics_listen{"127.0.0.1", 9464};
   int threads = 1;
   std::string isa = "auto";
+  FarmConfig farm;
   RequestLimits request_limits;
   QueueSize queue_limit{.requests = 256, .bytes = int64_t{1} << 30};
   int drain_timeout_s = 20;

@@ -1,7 +1,6 @@
 #include "server/serve.h"
 
 #include <functional>
-#include <iostream>
 
 #include "device/cpu/cpu_device.h"
 #include "server/metrics/metrics_endpoint.h"
@@ -9,6 +8,7 @@
 #include "server/process/signals.h"
 #include "server/rpc/rpc_server.h"
 #include "server/text.h"
+#include "system/log.h"
 #include "system/status.h"
 #include "system/worker_pool.h"
 
@@ -18,10 +18,9 @@ namespace {
 // After the drain, for the images that are already being decoded or run.
 constexpr std::chrono::seconds kTimeForRunningWork(5);
 
-template <typename... Parts>
-void Log(const Parts&... parts) {
-  std::cerr << absl::StrCat("yolo-server: ", parts..., "\n");
-}
+// For cards at start-up. One that takes longer joins late.
+constexpr std::chrono::seconds kTimeForCards(60);
+constexpr std::chrono::milliseconds kLookPeriod(50);
 
 absl::StatusOr<Address> Resolve(const std::string& flag, const Address& address) {
   absl::StatusOr<Address> resolved = ResolveForListening(address);
@@ -29,8 +28,19 @@ absl::StatusOr<Address> Resolve(const std::string& flag, const Address& address)
   return resolved;
 }
 
-void LogContents(const ModelStore& store, std::span<const device::DeviceInfo> devices) {
-  for (const device::DeviceInfo& info : devices) Log("device ", info.name, ": ", info.description);
+// Returns false if the server was told to stop meanwhile.
+bool LoadOnCards(const ModelStore& store, Farm& farm) {
+  for (const auto& model : store.models()) farm.Want(model);
+  const Clock::time_point limit = Clock::now() + kTimeForCards;
+  for (const auto& model : store.models()) {
+    while (!farm.Settled(*model) && Clock::now() < limit) {
+      if (WaitForStopSignal(std::chrono::milliseconds(10))) return false;
+    }
+  }
+  return true;
+}
+
+void LogModels(const ModelStore& store) {
   for (const auto& model : store.models()) {
     const model::Network& network = model->network;
     Log("model ", Quoted(model->name), ": ", model->task(), ", ", network.input.width, "x",
@@ -41,9 +51,9 @@ void LogContents(const ModelStore& store, std::span<const device::DeviceInfo> de
 
 void Drain(RpcServer& rpc, Scheduler& scheduler, std::chrono::seconds timeout) {
   ExitAtTheLatestIn(timeout + kTimeForRunningWork);
-  rpc.GoUnready();
+  rpc.SetReady(false);
   scheduler.Close();
-  Log("stopping; requests to finish: ", scheduler.snapshot().queued.requests);
+  Log("stopping; requests to finish: ", Total(scheduler.snapshot().backlogs).requests);
   if (scheduler.WaitUntilEmpty(timeout)) return;
   Log("--drain-timeout has passed; failing the requests that have not begun to run");
   scheduler.Abort();
@@ -61,31 +71,41 @@ absl::Status Serve(const Config& config) {
   ASSIGN_OR_RETURN(const Address metrics_address,
                    Resolve("--metrics-listen", config.metrics_listen));
   ASSIGN_OR_RETURN(const device::cpu::Isa isa, device::cpu::ChooseIsa(config.isa));
+  RETURN_IF_ERROR(Check(config.farm));
 
   // Each of these uses only those before it, so they are destroyed in a safe order.
+  device::card::SharedFrames frames;
   WorkerPool pool(config.threads);
-  const std::unique_ptr<device::Device> cpu = device::cpu::MakeCpuDevice(pool, isa);
-  const std::vector<device::DeviceInfo> devices = {cpu->info()};
-  ASSIGN_OR_RETURN(const ModelStore models, ModelStore::Load(config.models, std::array{cpu.get()}));
-  Metrics metrics(models, devices);
+  const device::cpu::CpuDevice cpu(pool, isa);
+  Log("device cpu: ", cpu.info().description);
+  ASSIGN_OR_RETURN(const ModelStore models, ModelStore::Load(config.models, cpu));
+  LogModels(models);
+  Metrics metrics;
   Scheduler scheduler({
-      .devices = devices,
+      .cpu = cpu.info(),
+      .cpu_serves = config.farm.use != CardUse::kRequire,
       .limit = config.queue_limit,
+      .max_queue_delay = std::chrono::milliseconds(config.farm.max_queue_delay_ms),
+      .card_timeout = std::chrono::milliseconds(config.farm.timeout_ms),
       .post = [&pool](std::function<void()> task) { pool.Post(std::move(task)); },
-      .threads = pool.size(),
       .on_batch = std::bind_front(&Metrics::RecordBatch, &metrics),
   });
-  ASSIGN_OR_RETURN(const MetricsEndpoint endpoint,
-                   MetricsEndpoint::Start(metrics_address, metrics, scheduler));
-  ASSIGN_OR_RETURN(
-      const std::unique_ptr<RpcServer> rpc,
-      RpcServer::Start(rpc_address, {models, scheduler, metrics, config.request_limits}));
+  Farm farm(config.farm, scheduler, frames);
+  if (!LoadOnCards(models, farm)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const MetricsEndpoint endpoint, MetricsEndpoint::Start(metrics_address, [&] {
+                     return metrics.Collect(models.models(), scheduler.snapshot(), farm.Describe());
+                   }));
+  ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> rpc,
+                   RpcServer::Start(rpc_address, {models, scheduler, farm, metrics, frames,
+                                                  config.request_limits}));
 
   ReleaseFreeMemory();
-  LogContents(models, devices);
-  Log("version " YOLO_VERSION " ready: gRPC on ", rpc->address().ToString(), ", metrics on http://",
+  Log("version " YOLO_VERSION, scheduler.AnyDeviceWorks() ? " ready" : " waiting for a card",
+      ": gRPC on ", rpc->address().ToString(), ", metrics on http://",
       endpoint.address().ToString(), "/metrics");
-  while (!WaitForStopSignal(RpcServer::kNudgePeriod)) {
+  for (int64_t looks = 1; !WaitForStopSignal(kLookPeriod); ++looks) {
+    rpc->SetReady(scheduler.AnyDeviceWorks());
+    if (looks % (RpcServer::kNudgePeriod / kLookPeriod) != 0) continue;
     rpc->Nudge();
     ReleaseFreeMemory();
   }

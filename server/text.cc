@@ -2,10 +2,19 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_replace.h"
+
 namespace yolo::server {
 namespace {
 
 constexpr size_t kMaxQuotedBytes = 120;
+constexpr size_t kMaxLineBytes = 1000;
+
+std::string AsJson(const std::string& text, size_t max_bytes) {
+  const nlohmann::json cut = text.substr(0, max_bytes) + (text.size() > max_bytes ? "..." : "");
+  return cut.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false,
+                  nlohmann::json::error_handler_t::replace);
+}
 
 }  // namespace
 
@@ -17,11 +26,12 @@ bool IsUtf8(const std::string& text) {
   }
 }
 
-std::string Quoted(const std::string& text) {
-  const nlohmann::json cut =
-      text.substr(0, kMaxQuotedBytes) + (text.size() > kMaxQuotedBytes ? "..." : "");
-  return cut.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false,
-                  nlohmann::json::error_handler_t::replace);
+std::string Quoted(const std::string& text) { return AsJson(text, kMaxQuotedBytes); }
+
+std::string OneLine(const std::string& text) {
+  const std::string json = AsJson(text, kMaxLineBytes);
+  return absl::StrReplaceAll(json.substr(1, json.size() - 2),
+                             {{R"(\")", R"(")"}, {R"(\\)", R"(\)"}});
 }
 
 }  // namespace yolo::server

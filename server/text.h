@@ -12,6 +12,9 @@ bool IsUtf8(const std::string& text);
 // characters are escaped, bytes that are not UTF-8 are replaced, and a long text is cut.
 std::string Quoted(const std::string& text);
 
+// The same without the quotes, for a message from elsewhere. It may be longer.
+std::string OneLine(const std::string& text);
+
 }  // namespace yolo::server
 
 #endif  // YOLO_SERVER_TEXT_H_

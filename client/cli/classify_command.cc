@@ -4,9 +4,8 @@
 
 namespace yolo::client {
 
-absl::Status RunClassify(const std::string& address, const ClassifyOptions& options) {
+absl::Status RunClassify(const Client& client, const ClassifyOptions& options) {
   using Reply = v1::ClassifyResponse;
-  const Client client(address);
   ASSIGN_OR_RETURN(const ImageRun run, ImageRun::Plan(client, options, v1::TASK_CLASSIFY));
   auto blank = run.BlankRequest<v1::ClassifyRequest>();
   if (options.top) blank.set_top(*options.top);

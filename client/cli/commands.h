@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "client/client.h"
 
 namespace yolo::client {
 
@@ -37,9 +38,24 @@ struct ClassifyOptions : ImageOptions {
   std::optional<int> top;
 };
 
-absl::Status RunDetect(const std::string& address, const DetectOptions& options);
-absl::Status RunClassify(const std::string& address, const ClassifyOptions& options);
-absl::Status RunStatus(const std::string& address, bool json);
+struct FrameSize {
+  int width;
+  int height;
+};
+
+struct BenchOptions : ImageOptions {
+  std::optional<FrameSize> size;  // Of the raw frame that is sent if there are no paths.
+  double per_second = 0;
+  double warm_up_s = 1;
+  double duration_s = 10;
+  int deadline_ms = 10'000;
+  bool json = false;
+};
+
+absl::Status RunDetect(const Client& client, const DetectOptions& options);
+absl::Status RunClassify(const Client& client, const ClassifyOptions& options);
+absl::Status RunBench(const Client& client, const BenchOptions& options);
+absl::Status RunStatus(const Client& client, bool json);
 
 }  // namespace yolo::client
 

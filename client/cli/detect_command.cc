@@ -44,8 +44,7 @@ absl::StatusOr<std::vector<Saver>> MakeSavers(const DetectOptions& options,
 
 }  // namespace
 
-absl::Status RunDetect(const std::string& address, const DetectOptions& options) {
-  const Client client(address);
+absl::Status RunDetect(const Client& client, const DetectOptions& options) {
   ASSIGN_OR_RETURN(const ImageRun run, ImageRun::Plan(client, options, v1::TASK_DETECT));
   auto blank = run.BlankRequest<v1::DetectRequest>();
   if (options.iou) blank.set_iou(*options.iou);

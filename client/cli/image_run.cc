@@ -12,7 +12,7 @@ namespace {
 size_t JobsToKeepBusy(const v1::GetStatusResponse& server) {
   size_t images = 0;
   for (const v1::Device& device : server.devices()) images += device.lanes() * device.max_batch();
-  return std::clamp<size_t>(2 * images, 4, 32);
+  return std::clamp<size_t>(2 * images, 4, 64);
 }
 
 }  // namespace
@@ -21,7 +21,7 @@ absl::StatusOr<ImageRun> ImageRun::Plan(const Client& client, const ImageOptions
                                         v1::Task task) {
   ASSIGN_OR_RETURN(const v1::GetStatusResponse server, client.GetStatus());
   ASSIGN_OR_RETURN(v1::Model model, SelectModel(server, options.model));
-  RETURN_IF_ERROR(CheckTask(model, task));
+  if (task != v1::TASK_UNSPECIFIED) RETURN_IF_ERROR(CheckTask(model, task));
   ASSIGN_OR_RETURN(std::vector<int> class_ids, SelectClasses(model, options.classes));
   return ImageRun{.model = std::move(model),
                   .threshold = options.threshold,

@@ -26,7 +26,8 @@ struct Outcome {
 
 // One command's way through its images.
 struct ImageRun {
-  // Checks `options` and `task` against what the server has, and lists the inputs. Sends no image.
+  // Checks `options`, and `task` if it is specified, against what the server has, and lists the
+  // inputs. Sends no image.
   static absl::StatusOr<ImageRun> Plan(const Client& client, const ImageOptions& options,
                                        v1::Task task);
 

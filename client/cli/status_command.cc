@@ -7,9 +7,9 @@
 
 namespace yolo::client {
 
-absl::Status RunStatus(const std::string& address, bool json) {
-  ASSIGN_OR_RETURN(const v1::GetStatusResponse status, Client(address).GetStatus());
-  return Print(json ? StatusJson(status) : StatusText(address, status));
+absl::Status RunStatus(const Client& client, bool json) {
+  ASSIGN_OR_RETURN(const v1::GetStatusResponse status, client.GetStatus());
+  return Print(json ? StatusJson(status) : StatusText(client.address(), status));
 }
 
 }  // namespace yolo::client

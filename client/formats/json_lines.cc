@@ -40,6 +40,7 @@ class JsonLines final : public Format<Reply> {
                  {"model", reply.model()},
                  {"model_digest", reply.model_digest()},
                  {"device", reply.device()}};
+    if (reply.simulated()) line["simulated"] = true;
     AddAnswer(reply, line);
     return JsonLine(line) + "\n";
   }

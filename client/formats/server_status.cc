@@ -2,7 +2,9 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "client/formats/text.h"
 #include "system/status.h"
 
@@ -22,6 +24,30 @@ std::string LabelLines(const v1::Model& model) {
   return lines + line + "\n";
 }
 
+std::string DeviceLines(const v1::Device& device) {
+  const std::string state =
+      absl::StrReplaceAll(absl::AsciiStrToLower(v1::DeviceState_Name(device.state())),
+                          {{"device_state_", ""}, {"_", "-"}});
+  const auto detail = [](const std::string& text) {
+    return text.empty() ? "" : ": " + Printable(text);
+  };
+  std::string text =
+      absl::StrCat("\ndevice ", Printable(device.name()), detail(device.description()), "\n  ",
+                   state, detail(device.reason()), "\n");
+  if (device.lanes() > 0) {
+    absl::StrAppendFormat(&text, "  load %.0f%%, %s answered", 100 * device.load(),
+                          Count(device.images(), "image"));
+    if (device.has_power_watts()) absl::StrAppendFormat(&text, ", %.1f W", device.power_watts());
+    if (device.has_temperature_celsius())
+      absl::StrAppendFormat(&text, ", %.0f C", device.temperature_celsius());
+    absl::StrAppendFormat(&text, "\n  %d of %s busy, batches of up to %d\n", device.busy_lanes(),
+                          Count(device.lanes(), "lane"), device.max_batch());
+  }
+  for (const std::string& model : device.unfit_models())
+    text += "  cannot run " + Printable(model) + "\n";
+  return text;
+}
+
 }  // namespace
 
 std::string StatusText(const std::string& address, const v1::GetStatusResponse& status) {
@@ -34,11 +60,7 @@ std::string StatusText(const std::string& address, const v1::GetStatusResponse& 
       WithCommas(limits.max_queue_requests()), WithCommas(status.queue().bytes()),
       WithCommas(limits.max_queue_bytes()), WithCommas(limits.max_request_bytes()),
       WithCommas(limits.max_pixels()));
-  for (const v1::Device& device : status.devices()) {
-    absl::StrAppendFormat(&text, "\ndevice %s: %s\n  %d of %s busy, batches of up to %d\n",
-                          Printable(device.name()), Printable(device.description()),
-                          device.busy_lanes(), Count(device.lanes(), "lane"), device.max_batch());
-  }
+  for (const v1::Device& device : status.devices()) text += DeviceLines(device);
   for (const v1::Model& model : status.models()) {
     absl::StrAppendFormat(
         &text, "\nmodel %s: %s, %s, %dx%d\n  digest: %s\n%s", Printable(model.name()),

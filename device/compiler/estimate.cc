@@ -42,13 +42,12 @@ struct Queue {
 
 class Timeline {
  public:
-  Timeline(const Program& program, const Segment& segment, const core::Board& board)
+  Timeline(std::span<const uint8_t> code, const core::Board& board)
       : core_(board.core),
         latency_(MemoryLatencyCycles(board)),
         words_per_cycle_(board.bytes_per_cycle() / board.core.word_bytes),
         fetch_time_(kStartUp + latency_) {
-    for (int64_t i = 0; i < segment.instructions; ++i)
-      Add(program.Instruction(segment.first_instruction + i));
+    for (size_t at = 0; at < code.size(); at += core::kInstructionBytes) Add(&code[at]);
     do {
       for (Queue* queue : queues_) Begin(*queue);
     } while (Advance());
@@ -193,16 +192,25 @@ class Timeline {
 
 }  // namespace
 
+std::vector<int64_t> EstimateReports(std::span<const uint8_t> code, const core::Board& board) {
+  const Timeline timeline(code, board);
+  std::vector<int64_t> cycles = {std::llround(timeline.end())};
+  for (const double time : timeline.reports()) cycles.push_back(std::llround(time));
+  return cycles;
+}
+
 Cycles Estimate(const Program& program, const core::Board& board) {
   Cycles cycles{.by_layer = std::vector<int64_t>(program.layout.homes.size())};
   for (const Segment& segment : program.segments) {
-    const Timeline timeline(program, segment, board);
-    int64_t before = 0;
+    const std::vector<int64_t> reports =
+        EstimateReports(std::span(program.code)
+                            .subspan(segment.first_instruction * core::kInstructionBytes,
+                                     segment.instructions * core::kInstructionBytes),
+                        board);
     for (size_t i = 0; i < segment.layers.size(); ++i) {
-      const int64_t now = std::llround(timeline.reports().at(i));
-      cycles.by_layer[segment.layers[i].layer] = now - std::exchange(before, now);
+      cycles.by_layer[segment.layers[i].layer] = reports.at(i + 1) - (i == 0 ? 0 : reports[i]);
     }
-    cycles.total += std::llround(timeline.end());
+    cycles.total += reports[0];
   }
   return cycles;
 }

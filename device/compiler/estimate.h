@@ -2,6 +2,7 @@
 #define YOLO_DEVICE_COMPILER_ESTIMATE_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "device/compiler/program.h"
@@ -16,6 +17,9 @@ struct Cycles {
 // Follows the core's three queues through the program. Transfers flow evenly, and while they want
 // more than the memory's bandwidth, each port gets an equal share.
 Cycles Estimate(const Program& program, const core::Board& board);
+
+// What the reports of one run of valid `code` will say: first the run's, then each layer's.
+std::vector<int64_t> EstimateReports(std::span<const uint8_t> code, const core::Board& board);
 
 }  // namespace yolo::device::compiler
 

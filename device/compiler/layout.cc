@@ -55,13 +55,16 @@ Layout::Layout(const model::Plan& plan, const core::CoreShape& shape, int images
       const Plane& plane = planes.emplace_back(
           Plane{size, Ceil(std::min(left, core::kPlaneChannels), word_channels()),
                 layer.shape.height / side, layer.shape.width / side});
-      size +=
-          int64_t{Ceil(batch * plane.pixels() * plane.words, kAlignmentWords)} * kAlignmentWords;
+      size += WordsOf(plane);
     }
     const int64_t start = arena.Take(size, i, lifetimes[i]);
     for (size_t p = first; p < planes.size(); ++p) planes[p].address += start;
   }
   words = arena.end();
+}
+
+int64_t Layout::WordsOf(const Plane& plane) const {
+  return int64_t{Ceil(batch * plane.pixels() * plane.words, kAlignmentWords)} * kAlignmentWords;
 }
 
 int64_t Layout::ByteOf(const model::ChannelRef& channel, int image, int y, int x) const {

@@ -49,6 +49,8 @@ struct Layout {
   int FoldedSlot(int slot, int y, int x) const {
     return slot + ((y & 1) * 2 + (x & 1)) * static_cast<int>(homes[0].size());
   }
+  // For the whole batch, up to where the next plane may start.
+  int64_t WordsOf(const Plane& plane) const;
   int64_t ByteOf(const model::ChannelRef& channel, int image, int y, int x) const;
 
   core::CoreShape core;

@@ -36,33 +36,21 @@ class CpuProgram final : public Program {
   WorkerPool& pool_;
 };
 
-class CpuDevice final : public Device {
- public:
-  CpuDevice(WorkerPool& pool, Isa isa) : pool_(pool), isa_(isa) {}
-
-  // Images gain nothing from sharing a core, and each would wait for the others.
-  DeviceInfo info() const override {
-    return {.name = "cpu",
-            .description = absl::StrCat(IsaName(isa_), ", ", pool_.size(),
-                                        pool_.size() == 1 ? " thread" : " threads"),
-            .lanes = pool_.size(),
-            .max_batch = 1};
-  }
-
-  absl::StatusOr<std::unique_ptr<Program>> Load(const model::Plan& plan) override {
-    ASSIGN_OR_RETURN(std::unique_ptr<Engine> engine, Engine::Create(plan, isa_, pool_));
-    return std::make_unique<CpuProgram>(std::move(engine), pool_);
-  }
-
- private:
-  WorkerPool& pool_;
-  const Isa isa_;
-};
-
 }  // namespace
 
-std::unique_ptr<Device> MakeCpuDevice(WorkerPool& pool, Isa isa) {
-  return std::make_unique<CpuDevice>(pool, isa);
+// Images gain nothing from sharing a core, and each would wait for the others.
+DeviceInfo CpuDevice::info() const {
+  return {.name = "cpu",
+          .description = absl::StrCat(IsaName(isa_), ", ", pool_.size(),
+                                      pool_.size() == 1 ? " thread" : " threads"),
+          .lanes = pool_.size(),
+          .max_batch = 1,
+          .cores = pool_.size()};
+}
+
+absl::StatusOr<std::unique_ptr<Program>> CpuDevice::Load(const model::Plan& plan) const {
+  ASSIGN_OR_RETURN(std::unique_ptr<Engine> engine, Engine::Create(plan, isa_, pool_));
+  return std::make_unique<CpuProgram>(std::move(engine), pool_);
 }
 
 }  // namespace yolo::device::cpu

@@ -28,12 +28,12 @@ std::optional<PlaneRef> Borrowed(const model::Network& network, const model::Lay
   return PlaneRef{start.layer, start.channel / word_channels};
 }
 
+}  // namespace
+
 // One spare vector, and an odd number of cache lines so that planes fall into different cache sets.
 int PlaneWords(const model::Shape& shape) {
   return ((DivideUp(shape.pixels(), kMaxVectorWords) + 1) | 1) * kMaxVectorWords;
 }
-
-}  // namespace
 
 MemoryPlan PlanMemory(const model::Network& network, int word_channels) {
   const int count = static_cast<int>(network.layers.size());

@@ -22,6 +22,9 @@ struct MemoryPlan {
   int64_t words = 0;
 };
 
+// The room that one plane of a tensor takes.
+int PlaneWords(const model::Shape& shape);
+
 // Memory is reused once nothing will read it again, which keeps small networks in the cache.
 MemoryPlan PlanMemory(const model::Network& network, int word_channels);
 

@@ -1,5 +1,5 @@
 add_library(yolo_virtual interpreter.cc loaded_program.cc)
-target_link_libraries(yolo_virtual PUBLIC yolo_compiler PRIVATE absl::cleanup yolo_head_kernel)
+target_link_libraries(yolo_virtual PUBLIC yolo_head_kernel yolo_host PRIVATE absl::cleanup)
 
 pkg_get_variable(verilator_include verilator includedir)
 add_library(yolo_rtl
@@ -35,3 +35,7 @@ foreach(shape board IN ZIP_LISTS shapes boards)
   target_link_libraries(yolo_pins_${board} PRIVATE ${archive} yolo_rtl)
   target_link_libraries(yolo_rtl PRIVATE yolo_pins_${board})
 endforeach()
+
+if(YOLO_XRT)
+  add_subdirectory(cards)
+endif()

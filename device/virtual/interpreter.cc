@@ -78,8 +78,12 @@ class Interpreter final : public VirtualCore {
     bool has_best = false;
   };
 
+  uint64_t AddressOf(core::ArgumentIndex buffer, uint64_t word) const {
+    return arguments_[buffer] + word * shape_.word_bytes;
+  }
+
   uint8_t* Find(core::ArgumentIndex buffer, uint64_t word, uint64_t words) const {
-    return memory_.Find(arguments_[buffer] + word * shape_.word_bytes, words * shape_.word_bytes);
+    return memory_.Find(AddressOf(buffer, word), words * shape_.word_bytes);
   }
 
   int channels() const { return shape_.WordChannels(wide_); }
@@ -122,6 +126,8 @@ class Interpreter final : public VirtualCore {
       const uint8_t* row =
           Find(core::kTensorsArgument, it.address + y * it.row_stride, it.row_words);
       if (row == nullptr) return Outcome::kBusError;
+      memory_.on_load(AddressOf(core::kTensorsArgument, it.address + y * it.row_stride),
+                      it.row_words);
       for (int64_t i = 0; i < it.row_words; ++i) {
         const int64_t x = i / it.words;
         const int64_t at = it.at + y * it.row_pitch + x / it.phases * it.column_pitch +
@@ -183,7 +189,7 @@ class Interpreter final : public VirtualCore {
       Store(it, curve, std::exchange(lane, {}).best, out);
     }
     if (it.partial != 0) return Outcome::kRunning;
-    memory_.on_store(address - it.address);
+    memory_.on_store(AddressOf(core::kTensorsArgument, it.address), address - it.address);
     return it.reports != 0 ? Report(++reports_, Outcome::kRunning) : Outcome::kRunning;
   }
 

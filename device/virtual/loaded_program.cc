@@ -1,7 +1,6 @@
 #include "device/virtual/loaded_program.h"
 
 #include "absl/cleanup/cleanup.h"
-#include "device/compiler/tensors.h"
 #include "system/status.h"
 
 namespace yolo::device {
@@ -12,14 +11,12 @@ constexpr uint64_t AddressOf(int buffer) {
   return (uint64_t{1} << 34) * (buffer + 1) - 3 * core::kBufferAlignment;
 }
 
-#define YOLO_NAME(name) #name,
-constexpr std::array kOutcomeNames = {YOLO_OUTCOMES(YOLO_NAME)};
-
 }  // namespace
 
 LoadedProgram::LoadedProgram(const model::Plan& plan, compiler::Program& program, VirtualCore& core)
     : plan_(plan),
       program_(program),
+      host_(plan, program.layout),
       core_(core),
       tensors_(program.layout.words * program.layout.core.word_bytes),
       reports_(core::kReports * core::kReportBytes) {
@@ -46,7 +43,7 @@ core::Report LoadedProgram::Report(int index) const {
 }
 
 model::Codes LoadedProgram::Output(int layer, int image) const {
-  return ReadLayer(plan_.network, program_.layout, layer, image, tensors_);
+  return host::ReadLayer(plan_.network, program_.layout, layer, image, tensors_);
 }
 
 absl::StatusOr<LoadedProgram::Counts> LoadedProgram::Run(std::span<const image::Frame> frames,
@@ -59,7 +56,7 @@ absl::StatusOr<LoadedProgram::Counts> LoadedProgram::Run(std::span<const image::
     } while (layer < std::ssize(layers) && compiler::IsView(layers[layer]));
   };
   for (int i = 0; i < program_.layout.batch; ++i)
-    WriteFrame(program_.layout, i, frames[i], tensors_);
+    host::WriteFrame(program_.layout, i, frames[i].pixels.data(), tensors_);
   complete(0);
 
   Counts counts{.by_layer = std::vector<core::Report>(layers.size())};
@@ -69,7 +66,7 @@ absl::StatusOr<LoadedProgram::Counts> LoadedProgram::Run(std::span<const image::
     const absl::Cleanup restore = [this, before = core_.memory().on_store] {
       core_.memory().on_store = before;
     };
-    core_.memory().on_store = [&](int64_t words) {
+    core_.memory().on_store = [&](uint64_t /*address*/, int64_t words) {
       stored += words;
       if (next != segment.layers.end() && stored == next->words) complete(next++->layer);
     };
@@ -77,8 +74,8 @@ absl::StatusOr<LoadedProgram::Counts> LoadedProgram::Run(std::span<const image::
     ASSIGN_OR_RETURN(const CoreRun run, core_.Run(Arguments(segment)));
     if (run.outcome != core::Outcome::kDone || Report(0).outcome != static_cast<int>(run.outcome)) {
       return absl::AbortedError(
-          absl::StrCat("the core's run ended as ", kOutcomeNames.at(static_cast<int>(run.outcome)),
-                       ", and its report says ", kOutcomeNames.at(Report(0).outcome)));
+          absl::StrCat("the core's run ended as ", core::OutcomeName(static_cast<int>(run.outcome)),
+                       ", and its report says ", core::OutcomeName(Report(0).outcome)));
     }
     if (next != segment.layers.end())
       return absl::InternalError("the core did not store every layer");
@@ -91,7 +88,7 @@ absl::StatusOr<LoadedProgram::Counts> LoadedProgram::Run(std::span<const image::
       before = now;
     }
     if (segment.host_layer == 0) continue;
-    RunHostLayer(plan_, program_.layout, segment.host_layer, tensors_);
+    host_.RunLayer(segment.host_layer, tensors_);
     complete(segment.host_layer);
   }
   return counts;
@@ -99,26 +96,20 @@ absl::StatusOr<LoadedProgram::Counts> LoadedProgram::Run(std::span<const image::
 
 std::vector<std::vector<hls::Detection>> LoadedProgram::Detect(
     std::span<const hls::Options> options) const {
-  const model::HeadTables head(plan_);
-  std::vector<std::vector<hls::Detection>> answers;
-  if (head.spec.top_k > hls::kKernelTopK) {
-    for (const hls::Options& wanted : options) {
-      const int image = static_cast<int>(answers.size());
-      std::vector<model::Codes> outputs(plan_.layers.size());
-      for (const int layer : plan_.network.head.Layers()) outputs[layer] = Output(layer, image);
-      answers.push_back(
-          head.Detect([&](model::ChannelRef at,
-                          int cell) { return outputs[at.layer].channel(at.channel)[cell]; },
-                      wanted));
-    }
-    return answers;
-  }
+  const model::HeadTables& head = host_.head;
   std::vector<hls::KernelResult> results(options.size());
   std::vector<hls::Detection> detections(options.size() * head.spec.top_k);
-  yolo_head(tensors_.data(), reinterpret_cast<const int32_t*>(&head.spec), head.scales.data(),
-            HeadHomes(head, program_.layout).data(),
-            reinterpret_cast<const int32_t*>(options.data()), results.data(), detections.data(),
-            options.size(), program_.layout.wide ? 1 : 0);
+  if (host_.head_fits_kernel()) {
+    yolo_head(tensors_.data(), reinterpret_cast<const int32_t*>(&head.spec), head.scales.data(),
+              host_.head_homes.data(), reinterpret_cast<const int32_t*>(options.data()),
+              results.data(), detections.data(), options.size(), program_.layout.wide ? 1 : 0);
+  } else {
+    for (int i = 0; i < std::ssize(options); ++i) {
+      results[i].detections =
+          host_.RunHead(tensors_, i, options[i], &detections[i * head.spec.top_k]).detections;
+    }
+  }
+  std::vector<std::vector<hls::Detection>> answers;
   for (const hls::KernelResult& result : results) {
     const auto first = detections.begin() + std::ssize(answers) * head.spec.top_k;
     answers.emplace_back(first, first + result.detections);

@@ -6,6 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "device/compiler/program.h"
+#include "device/host/host_work.h"
 #include "device/virtual/virtual_core.h"
 #include "kernels/hls/detection.h"
 #include "model/reference.h"
@@ -37,6 +38,7 @@ class LoadedProgram {
  private:
   const model::Plan& plan_;
   const compiler::Program& program_;
+  const host::HostWork host_;
   VirtualCore& core_;
   std::vector<uint8_t> tensors_;
   std::vector<uint8_t> reports_;

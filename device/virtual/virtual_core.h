@@ -19,6 +19,7 @@ namespace yolo::device {
 class CardMemory {
  public:
   void Map(uint64_t address, std::span<uint8_t> bytes) { buffers_[address] = bytes; }
+  void UnmapAll() { buffers_.clear(); }
 
   // Null unless they all lie in one buffer.
   uint8_t* Find(uint64_t address, uint64_t bytes) const {
@@ -30,7 +31,9 @@ class CardMemory {
   }
 
   // Told each time that the core has written words to the tensors.
-  std::function<void(int64_t words)> on_store = [](int64_t) {};
+  std::function<void(uint64_t address, int64_t words)> on_store = [](uint64_t, int64_t) {};
+  // The same for reading them. Only an interpreter tells.
+  std::function<void(uint64_t address, int64_t words)> on_load = [](uint64_t, int64_t) {};
 
  private:
   std::map<uint64_t, std::span<uint8_t>> buffers_;

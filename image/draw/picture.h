@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "image/pixels.h"
 
 namespace yolo::image {
 
@@ -26,7 +27,7 @@ struct Picture {
 
   int width = 0;
   int height = 0;
-  std::vector<uint8_t> pixels;  // Rows without gaps.
+  Pixels pixels;  // Rows without gaps.
 
   const uint8_t* At(int x, int y) const { return &pixels[Offset(x, y)]; }
   size_t Offset(int x, int y) const {

@@ -32,6 +32,7 @@ struct Board {
   int banks;
   int dies;
 
+  constexpr bool is_zynq() const { return banks == 0; }
   constexpr double bytes_per_cycle() const { return 1e3 * gigabytes_per_second / clock_mhz; }
 };
 

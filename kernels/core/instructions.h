@@ -43,6 +43,14 @@ enum Opcode { YOLO_OPCODES(YOLO_ENUMERATOR) };
 enum Target { YOLO_TARGETS(YOLO_ENUMERATOR) };
 enum class Outcome { YOLO_OUTCOMES(YOLO_ENUMERATOR) };
 
+// Takes any number, as a faulty card may report one.
+constexpr const char* OutcomeName(int64_t outcome) {
+#define YOLO_NAME(name) #name,
+  constexpr const char* kNames[] = {YOLO_OUTCOMES(YOLO_NAME)};
+  return outcome >= 0 && outcome <= static_cast<int>(Outcome::kBusSilent) ? kNames[outcome]
+                                                                          : "Unknown";
+}
+
 // clang-format off
 
 // Which core this is. A program runs only on the one that it was compiled for.

@@ -7,7 +7,7 @@ namespace yolo::core {
 namespace {
 
 std::string MemoryOf(const Board& board, int core, int port) {
-  if (board.banks == 0) return board.memory + std::to_string(port);
+  if (board.is_zynq()) return board.memory + std::to_string(port);
   const int first = core * board.banks / board.cores;
   const int last = (core + 1) * board.banks / board.cores - 1;
   return board.memory + ("[" + std::to_string(first)) +
@@ -49,7 +49,7 @@ void WriteKernelXml(const Board& board, std::ostream& out) {
 }
 
 void WriteLinkConfig(const Board& board, std::ostream& out) {
-  const bool alveo = board.banks > 0;
+  const bool alveo = !board.is_zynq();
   if (alveo) out << "kernel_frequency=" << board.clock_mhz << "\n\n";
   out << "[connectivity]\nnk=" << kKernelName << ":" << board.cores << "\n";
   if (board.has_head) out << "nk=yolo_head:" << board.cores << "\n";

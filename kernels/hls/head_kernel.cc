@@ -4,19 +4,6 @@ namespace yolo {
 namespace hls {
 namespace {
 
-struct CardCodes {
-  int32_t operator()(int channel, int cell) const {
-    const ChannelHome home = homes[channel];
-    const uint32_t at = home.first + image * home.image_stride + cell * home.cell_stride;
-    return wide ? static_cast<int16_t>(tensors[at] | tensors[at + 1] << 8) : tensors[at];
-  }
-
-  const uint8_t* tensors;
-  const ChannelHome* homes;
-  uint32_t image;
-  bool wide;
-};
-
 // These read the members in order.
 void ReadSpec(const int32_t* words, HeadSpec& spec) {
   static_assert(sizeof(HeadSpec) == sizeof(int32_t) * (6 + kMaxGrids * (5 + 2 * kMaxAnchors)),

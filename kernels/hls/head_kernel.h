@@ -1,5 +1,5 @@
 // The head as a Vitis HLS kernel. It reads the core's outputs where they lie in card memory. The
-// host calls the same function where a board has no room for it.
+// host runs the same code where a board has no room for it.
 #ifndef YOLO_KERNELS_HLS_HEAD_KERNEL_H_
 #define YOLO_KERNELS_HLS_HEAD_KERNEL_H_
 
@@ -18,6 +18,34 @@ struct alignas(16) ChannelHome {
   uint32_t first;
   uint32_t image_stride;
   uint32_t cell_stride;
+};
+
+struct CardCodes {
+  int32_t operator()(int channel, int cell) const {
+    const ChannelHome home = homes[channel];
+    const uint32_t at = home.first + image * home.image_stride + cell * home.cell_stride;
+    return wide ? static_cast<int16_t>(tensors[at] | tensors[at + 1] << 8) : tensors[at];
+  }
+
+  const uint8_t* tensors;
+  const ChannelHome* homes;
+  uint32_t image;
+  bool wide;
+};
+
+constexpr char kHeadKernelName[] = "yolo_head";
+// The parameters of yolo_head, as XRT numbers them.
+enum HeadArgument {
+  kHeadTensors,
+  kHeadSpec,
+  kHeadScales,
+  kHeadHomes,
+  kHeadOptions,
+  kHeadResults,
+  kHeadDetections,
+  kHeadImages,
+  kHeadWide,
+  kHeadArguments
 };
 
 struct KernelResult {

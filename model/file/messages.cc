@@ -194,10 +194,10 @@ std::string Serialize(const Graph& graph) {
   return out.SerializeAsString();
 }
 
-absl::StatusOr<Plan> ParsePlan(std::string bytes) {
+absl::StatusOr<Plan> ParsePlan(const std::string& bytes) {
   const google::protobuf::LogSilencer quiet;  // The status tells of a failure.
   stored::Plan in;
-  if (!in.ParseFromString(std::exchange(bytes, {}))) return Invalid("its Plan cannot be parsed");
+  if (!in.ParseFromString(bytes)) return Invalid("its Plan cannot be parsed");
   RETURN_IF_ERROR(CheckUnderstood(in));
   if (in.layers().empty() || in.input().mean_size() != 3 || in.input().deviation_size() != 3)
     return Invalid("its Plan has no input");

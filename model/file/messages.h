@@ -15,7 +15,7 @@ std::string Serialize(const Plan& plan);
 std::string Serialize(const Graph& graph);
 
 // Both take any bytes, and return only what is valid.
-absl::StatusOr<Plan> ParsePlan(std::string bytes);
+absl::StatusOr<Plan> ParsePlan(const std::string& bytes);
 absl::StatusOr<Graph> ParseGraph(const std::string& bytes, Network network);
 
 }  // namespace yolo::model

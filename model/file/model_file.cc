@@ -73,14 +73,14 @@ absl::Status Read(const std::filesystem::path& path, StoredPlan& stored, Graph* 
   if (!file) return absl::ErrnoToStatus(errno, "cannot open it");
   const uint64_t size = file.tellg();
   ASSIGN_OR_RETURN(const Header header, ReadHeader(file.seekg(0), size));
-  ASSIGN_OR_RETURN(std::string bytes, ReadSection(file, header.plan));
-  ASSIGN_OR_RETURN(stored.plan, ParsePlan(std::move(bytes)));
+  ASSIGN_OR_RETURN(stored.bytes, ReadSection(file, header.plan));
+  ASSIGN_OR_RETURN(stored.plan, ParsePlan(stored.bytes));
   stored.digest = header.plan.digest();
   if (graph == nullptr) {
     return Sha256(file) == header.graph.digest() ? absl::OkStatus()
                                                  : Damaged("a checksum does not match");
   }
-  ASSIGN_OR_RETURN(bytes, ReadSection(file, header.graph));
+  ASSIGN_OR_RETURN(const std::string bytes, ReadSection(file, header.graph));
   ASSIGN_OR_RETURN(*graph, ParseGraph(bytes, stored.plan.network));
   return absl::OkStatus();
 }

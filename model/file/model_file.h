@@ -15,6 +15,7 @@ struct StoredPlan {
   Plan plan;  // Validated.
   // SHA-256 of the stored Plan, in hexadecimal. Equal digests give equal detections.
   std::string digest;
+  std::string bytes;  // As ParsePlan takes them.
 };
 
 // Replaces `path` atomically and returns the Plan's digest. `graph` is what `plan` was made from.

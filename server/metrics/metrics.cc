@@ -1,152 +1,114 @@
 #include "server/metrics/metrics.h"
 
 #include <algorithm>
-#include <array>
-#include <deque>
 
-#include "prometheus/counter.h"
-#include "prometheus/gauge.h"
-#include "prometheus/histogram.h"
-#include "server/metrics/compute_ledger.h"
-#include "server/metrics/scrape.h"
+#include "server/metrics/model_series.h"
+#include "server/text.h"
 
 namespace yolo::server {
 namespace {
 
-using enum absl::StatusCode;
-using Buckets = prometheus::Histogram::BucketBoundaries;
-constexpr auto kGauge = prometheus::MetricType::Gauge;
+using enum prometheus::MetricType;
 
-// The last also stands for every code that is not listed.
-constexpr std::array kCodes = {kOk,       kCancelled,         kInvalidArgument, kDeadlineExceeded,
-                               kNotFound, kResourceExhausted, kOutOfRange,      kUnavailable,
-                               kInternal};
-
-struct Stage {
-  const char* name;
-  Clock::duration StageTimes::*time;
-};
-constexpr std::array<Stage, 4> kStages = {{{"queue", &StageTimes::queue},
-                                           {"decode", &StageTimes::decode},
-                                           {"network", &StageTimes::network},
-                                           {"head", &StageTimes::head}}};
-
-Buckets SecondsBuckets() {
-  return {0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.0075, 0.01, 0.015, 0.025,
-          0.05,   0.075,   0.1,    0.25,  0.5,    1,     2.5,    5,    10};
+void AddQueue(const Scheduler::Snapshot& scheduler, Scrape& scrape) {
+  for (const Priority priority : {kLive, kBulk}) {
+    const Backlog& backlog = scheduler.backlogs[priority];
+    const Scrape::Labels labels = {{"priority", priority == kLive ? "live" : "bulk"}};
+    scrape.Add({"yolo_queue_requests", Gauge, "Requests accepted and not yet answered."}, labels,
+               backlog.requests);
+    scrape.Add({"yolo_queue_bytes", Gauge, "Size of the requests accepted and not yet answered."},
+               labels, backlog.bytes);
+    scrape.Add({"yolo_queue_work_seconds", Gauge, "How long it should take to answer them."},
+               labels, backlog.work.count());
+  }
+  scrape.Add({"yolo_queue_limit_requests", Gauge, "The value of --max-queue-requests."}, {},
+             scheduler.limit.requests);
+  scrape.Add({"yolo_queue_limit_bytes", Gauge, "The value of --max-queue-bytes."}, {},
+             scheduler.limit.bytes);
 }
 
-double Seconds(Clock::duration time) { return std::chrono::duration<double>(time).count(); }
-
-// The registry merges families of one name, so each of these makes its family or joins it.
-prometheus::Counter* AddCounter(prometheus::Registry& registry, const char* name, const char* help,
-                                const prometheus::Labels& labels) {
-  return &prometheus::BuildCounter().Name(name).Help(help).Register(registry).Add(labels);
-}
-
-prometheus::Histogram* AddHistogram(prometheus::Registry& registry, const char* name,
-                                    const char* help, const prometheus::Labels& labels,
-                                    const Buckets& bounds) {
-  return &prometheus::BuildHistogram().Name(name).Help(help).Register(registry).Add(labels, bounds);
-}
-
-void AddInfo(prometheus::Registry& registry, const char* name, const char* help,
-             const prometheus::Labels& labels) {
-  prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add(labels).Set(1);
+void AddDevice(const DeviceStatus& device, bool is_card, Scrape& scrape) {
+  const auto add = [&](const Scrape::Family& family, std::optional<double> value,
+                       const Scrape::Labels& more = {}) {
+    Scrape::Labels labels = DeviceLabels(device.load.info);
+    labels.insert(labels.end(), more.begin(), more.end());
+    if (value) scrape.Add(family, labels, *value);
+  };
+  add({"yolo_device_info", Gauge, "A device that runs models."}, 1,
+      {{"description", OneLine(device.load.info.description)}});
+  for (int state = 0; state < std::ssize(kDeviceStateNames); ++state) {
+    add({"yolo_device_state", Gauge, "1 for the state that a device is in."},
+        state == static_cast<int>(device.state), {{"state", kDeviceStateNames[state]}});
+  }
+  add({"yolo_device_lanes", Gauge, "Batches that a device takes at once."}, device.load.info.lanes);
+  add({"yolo_device_busy_lanes", Gauge, "Batches that a device has."}, device.load.busy_lanes);
+  add({"yolo_device_load_ratio", Gauge, "The share of a device's cores that had work, lately."},
+      device.load.load);
+  add({"yolo_device_images_total", Counter, "Images that a device has answered."},
+      device.load.images);
+  add({"yolo_device_power_watts", Gauge, "Power, where there is a sensor."},
+      device.readings.power_watts);
+  add({"yolo_device_energy_joules_total", Counter, "Energy, where there is a sensor."},
+      device.energy_joules);
+  add({"yolo_device_temperature_celsius", Gauge,
+       "The chip's temperature, where there is a sensor."},
+      device.readings.temperature_celsius);
+  if (!is_card) return;
+  add({"yolo_device_retries_total", Counter,
+       "Images that a card failed, and that went back to the queue."},
+      device.load.retries);
+  add({"yolo_device_quarantines_total", Counter, "Failures of a card, at work or on being probed."},
+      device.quarantines);
+  constexpr Scrape::Family kAudits = {"yolo_device_audits_total", Counter,
+                                      "A card's answers that the CPU has computed again."};
+  add(kAudits, device.audit_matches, {{"result", "match"}});
+  add(kAudits, device.audit_mismatches, {{"result", "mismatch"}});
 }
 
 }  // namespace
 
-struct Metrics::ModelSeries {
-  ModelSeries(prometheus::Registry& registry, const std::string& model) {
-    for (const absl::StatusCode code : kCodes) {
-      requests.push_back(
-          AddCounter(registry, "yolo_requests_total",
-                     "Detect and Classify calls that have ended, by gRPC status code.",
-                     {{"model", model}, {"code", absl::StatusCodeToString(code)}}));
-    }
-    if (model.empty()) return;
-    duration = AddHistogram(registry, "yolo_request_duration_seconds",
-                            "Time that successful requests spent in the server.",
-                            {{"model", model}}, SecondsBuckets());
-    for (const Stage& stage : kStages) {
-      stages.push_back(AddHistogram(registry, "yolo_stage_duration_seconds",
-                                    "Time that successful requests spent in each stage.",
-                                    {{"model", model}, {"stage", stage.name}}, SecondsBuckets()));
-    }
-  }
-
-  void AddDevice(prometheus::Registry& registry, const ServedModel& model,
-                 const std::string& device) {
-    batch_sizes.push_back(AddHistogram(registry, "yolo_batch_size", "Images in each batch.",
-                                       {{"model", model.name}, {"device", device}},
-                                       {1, 2, 4, 8, 16, 32}));
-    ledgers.emplace_back(model.network, Scrape::Labels{{"model", model.name}, {"device", device}});
-  }
-
-  std::vector<prometheus::Counter*> requests;  // Parallel to kCodes.
-  prometheus::Histogram* duration = nullptr;
-  std::vector<prometheus::Histogram*> stages;       // Parallel to kStages.
-  std::vector<prometheus::Histogram*> batch_sizes;  // By device.
-  std::deque<ComputeLedger> ledgers;                // By device.
-};
-
-Metrics::Metrics(const ModelStore& store, std::span<const device::DeviceInfo> devices) {
-  AddInfo(registry_, "yolo_build_info", "The server's version.", {{"version", YOLO_VERSION}});
-  for (const device::DeviceInfo& device : devices) {
-    AddInfo(registry_, "yolo_device_info", "A device that runs models.",
-            {{"device", device.name}, {"description", device.description}});
-  }
-  models_[""] = std::make_unique<ModelSeries>(registry_, "");
-  for (const auto& model : store.models()) {
-    AddInfo(registry_, "yolo_model_info", "A model that is being served.",
-            {{"model", model->name},
-             {"digest", model->digest},
-             {"precision", model->precision},
-             {"task", model->task()}});
-    auto& series = models_[model->name] = std::make_unique<ModelSeries>(registry_, model->name);
-    for (const auto& device : devices) series->AddDevice(registry_, *model, device.name);
-  }
+std::shared_ptr<ModelSeries> Metrics::SeriesOf(const std::string& model) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<ModelSeries>& series = models_[model];
+  if (series == nullptr) series = std::make_shared<ModelSeries>(model);
+  return series;
 }
-
-Metrics::~Metrics() = default;
 
 void Metrics::RecordRequest(const Request& request, absl::StatusCode code) {
-  ModelSeries& series = *(request.model ? models_.at(request.model->name) : models_.at(""));
-  series.requests[std::find(kCodes.begin(), kCodes.end() - 1, code) - kCodes.begin()]->Increment();
-  if (code != kOk) return;
-  series.duration->Observe(Seconds(request.times.total()));
-  for (size_t i = 0; i < kStages.size(); ++i) {
-    series.stages[i]->Observe(Seconds(request.times.*kStages[i].time));
-  }
+  (request.model ? SeriesOf(request.model->name) : SeriesOf(""))
+      ->RecordRequest(request.times, code);
 }
 
-void Metrics::RecordBatch(const ServedModel& model, int device,
+void Metrics::RecordBatch(const ServedModel& model, const device::DeviceInfo& device,
                           std::span<device::Job* const> jobs) {
-  ModelSeries& series = *models_.at(model.name);
-  series.batch_sizes[device]->Observe(jobs.size());
-  for (const device::Job* job : jobs) series.ledgers[device].Record(*job);
+  SeriesOf(model.name)->RecordBatch(model, device, jobs);
 }
 
-std::vector<prometheus::MetricFamily> Metrics::Collect(const Scheduler::Snapshot& scheduler) const {
-  Scrape scrape{registry_.Collect()};
-  scrape.Add({"yolo_queue_requests", kGauge, "Requests accepted and not yet answered."}, {},
-             scheduler.queued.requests);
-  scrape.Add({"yolo_queue_bytes", kGauge, "Size of the requests accepted and not yet answered."},
-             {}, scheduler.queued.bytes);
-  scrape.Add({"yolo_queue_limit_requests", kGauge, "The value of --max-queue-requests."}, {},
-             scheduler.limit.requests);
-  scrape.Add({"yolo_queue_limit_bytes", kGauge, "The value of --max-queue-bytes."}, {},
-             scheduler.limit.bytes);
-  for (const auto& [info, busy_lanes] : scheduler.devices) {
-    const Scrape::Labels labels = {{"device", info.name}};
-    scrape.Add({"yolo_device_lanes", kGauge, "Batches that a device can work on at once."}, labels,
-               info.lanes);
-    scrape.Add({"yolo_device_busy_lanes", kGauge, "Batches that a device is working on."}, labels,
-               busy_lanes);
+std::vector<prometheus::MetricFamily> Metrics::Collect(const ModelStore::Models& models,
+                                                       const Scheduler::Snapshot& scheduler,
+                                                       const std::vector<DeviceStatus>& devices) {
+  {
+    const std::lock_guard lock(mutex_);
+    absl::erase_if(models_, [&](const auto& entry) {
+      return !entry.first.empty() &&
+             std::ranges::count(models, entry.first, &ServedModel::name) == 0;
+    });
   }
-  for (const auto& [name, series] : models_) {
-    for (const ComputeLedger& ledger : series->ledgers) ledger.AddTo(scrape);
+  Scrape scrape;
+  scrape.Add({"yolo_build_info", Gauge, "The server's version."}, {{"version", YOLO_VERSION}}, 1);
+  AddQueue(scheduler, scrape);
+  for (const DeviceStatus& device : devices) AddDevice(device, &device != &devices[kCpu], scrape);
+  SeriesOf("")->AddTo(scrape);
+  for (const auto& model : models) {
+    scrape.Add({"yolo_model_info", Gauge, "A model that is being served."},
+               {{"model", model->name},
+                {"digest", model->digest},
+                {"precision", model->precision},
+                {"task", model->task()}},
+               1);
+    const std::shared_ptr<ModelSeries> series = SeriesOf(model->name);
+    series->RecordBatch(*model, devices[kCpu].load.info, {});
+    series->AddTo(scrape);
   }
   return std::move(scrape.families);
 }

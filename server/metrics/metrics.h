@@ -2,38 +2,40 @@
 #define YOLO_SERVER_METRICS_METRICS_H_
 
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/status/status.h"
 #include "prometheus/metric_family.h"
-#include "prometheus/registry.h"
+#include "server/farm/device_status.h"
 #include "server/models/model_store.h"
 #include "server/scheduler/scheduler.h"
 
 namespace yolo::server {
 
-// Everything that /metrics shows; docs/server.md lists it. The constructor makes every series, so
-// recording allocates nothing and no request can add a label value. Thread-safe.
+class ModelSeries;
+
+// Everything that /metrics shows; docs/metrics.md lists it. Label values come from the models and
+// devices, never from a request. Thread-safe.
 class Metrics {
  public:
-  Metrics(const ModelStore& store, std::span<const device::DeviceInfo> devices);
-  ~Metrics();
-
   // `request.model` is null if the request named none of the store's.
   void RecordRequest(const Request& request, absl::StatusCode code);
-  void RecordBatch(const ServedModel& model, int device, std::span<device::Job* const> jobs);
+  void RecordBatch(const ServedModel& model, const device::DeviceInfo& device,
+                   std::span<device::Job* const> jobs);
 
-  std::vector<prometheus::MetricFamily> Collect(const Scheduler::Snapshot& scheduler) const;
+  // Forgets models that are not among `models`.
+  std::vector<prometheus::MetricFamily> Collect(const ModelStore::Models& models,
+                                                const Scheduler::Snapshot& scheduler,
+                                                const std::vector<DeviceStatus>& devices);
 
  private:
-  struct ModelSeries;
+  std::shared_ptr<ModelSeries> SeriesOf(const std::string& model);
 
-  prometheus::Registry registry_;
-  // By model name. The empty name has only the counts of requests.
-  absl::flat_hash_map<std::string, std::unique_ptr<ModelSeries>> models_;
+  std::mutex mutex_;
+  absl::flat_hash_map<std::string, std::shared_ptr<ModelSeries>> models_;  // Guarded by mutex_.
 };
 
 }  // namespace yolo::server

@@ -11,23 +11,17 @@ namespace {
 
 class Source final : public prometheus::Collectable {
  public:
-  Source(const Metrics& metrics, const Scheduler& scheduler)
-      : metrics_(metrics), scheduler_(scheduler) {}
+  explicit Source(MetricsEndpoint::Collect collect) : collect_(std::move(collect)) {}
 
-  std::vector<prometheus::MetricFamily> Collect() const override {
-    return metrics_.Collect(scheduler_.snapshot());
-  }
+  std::vector<prometheus::MetricFamily> Collect() const override { return collect_(); }
 
  private:
-  const Metrics& metrics_;
-  const Scheduler& scheduler_;
+  const MetricsEndpoint::Collect collect_;
 };
 
 }  // namespace
 
-absl::StatusOr<MetricsEndpoint> MetricsEndpoint::Start(const Address& address,
-                                                       const Metrics& metrics,
-                                                       const Scheduler& scheduler) {
+absl::StatusOr<MetricsEndpoint> MetricsEndpoint::Start(const Address& address, Collect collect) {
   MetricsEndpoint endpoint;
   try {
     // A connection that says nothing holds a thread until the timeout.
@@ -41,7 +35,7 @@ absl::StatusOr<MetricsEndpoint> MetricsEndpoint::Start(const Address& address,
         absl::StrCat("cannot serve metrics on ", address.ToString(), ": ", cause));
   }
   endpoint.address_ = {address.host, endpoint.exposer_->GetListeningPorts().front()};
-  endpoint.source_ = std::make_shared<Source>(metrics, scheduler);
+  endpoint.source_ = std::make_shared<Source>(std::move(collect));
   endpoint.exposer_->RegisterCollectable(endpoint.source_);
   return endpoint;
 }

@@ -1,22 +1,22 @@
 #ifndef YOLO_SERVER_METRICS_METRICS_ENDPOINT_H_
 #define YOLO_SERVER_METRICS_METRICS_ENDPOINT_H_
 
+#include <functional>
 #include <memory>
 
 #include "absl/status/statusor.h"
 #include "prometheus/exposer.h"
-#include "server/address.h"
-#include "server/metrics/metrics.h"
-#include "server/scheduler/scheduler.h"
+#include "prometheus/metric_family.h"
+#include "system/address.h"
 
 namespace yolo::server {
 
 // Answers GET /metrics, on threads of its own, for as long as it lives.
 class MetricsEndpoint {
  public:
-  // `metrics` and `scheduler` must outlive the result.
-  static absl::StatusOr<MetricsEndpoint> Start(const Address& address, const Metrics& metrics,
-                                               const Scheduler& scheduler);
+  using Collect = std::function<std::vector<prometheus::MetricFamily>()>;
+
+  static absl::StatusOr<MetricsEndpoint> Start(const Address& address, Collect collect);
 
   MetricsEndpoint(MetricsEndpoint&&) = default;
   ~MetricsEndpoint();

@@ -8,17 +8,18 @@
 
 namespace yolo::server {
 
-// The answer to one scrape, for values that are worked out only when somebody asks.
+// The answer to one scrape. It is put together anew each time, so what has gone leaves no series.
 class Scrape {
  public:
   using Labels = std::vector<prometheus::ClientMetric::Label>;
   struct Family {
     const char* name;
-    prometheus::MetricType type;  // Counter or Gauge.
+    prometheus::MetricType type;
     const char* help;
   };
 
   void Add(const Family& family, const Labels& labels, double value);
+  void Add(const Family& family, const Labels& labels, prometheus::ClientMetric metric);
 
   std::vector<prometheus::MetricFamily> families;
 };

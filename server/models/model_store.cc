@@ -37,7 +37,7 @@ absl::StatusOr<std::vector<fs::path>> FindModelFiles(const fs::path& path) {
 }  // namespace
 
 absl::StatusOr<ModelStore> ModelStore::Load(const fs::path& path,
-                                            std::span<device::Device* const> devices) {
+                                            const device::cpu::CpuDevice& cpu) {
   ASSIGN_OR_RETURN(const std::vector<fs::path> files, FindModelFiles(path));
   Models models;
   for (const fs::path& file : files) {
@@ -45,8 +45,8 @@ absl::StatusOr<ModelStore> ModelStore::Load(const fs::path& path,
     if (!IsUtf8(name)) {
       return Invalid(Quoted(file.string()), ": a model's name must be UTF-8. Rename the file.");
     }
-    ASSIGN_OR_RETURN(const model::StoredPlan stored, model::ReadPlan(file));
-    auto model = MakeServedModel(name, stored, devices);
+    ASSIGN_OR_RETURN(model::StoredPlan stored, model::ReadPlan(file));
+    auto model = MakeServedModel(name, std::move(stored), cpu);
     RETURN_IF_ERROR(About(file.string(), model.status()));
     models.push_back(*std::move(model));
   }

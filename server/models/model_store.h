@@ -20,7 +20,7 @@ class ModelStore {
   // Loads one .yolo file, or all that lie directly in a folder and are not hidden. Each is named by
   // its file's stem. Fails if any of them cannot be served, or if there is none.
   static absl::StatusOr<ModelStore> Load(const std::filesystem::path& path,
-                                         std::span<device::Device* const> devices);
+                                         const device::cpu::CpuDevice& cpu);
 
   // At least one model, with distinct names.
   explicit ModelStore(Models models);

@@ -1,63 +1,61 @@
 #include "server/models/served_model.h"
 
+#include <algorithm>
 #include <future>
+#include <random>
 
 #include "system/status.h"
 
 namespace yolo::server {
 namespace {
 
-device::Job BlankJob(const image::FrameFormat& format) {
+// Noise, and the best boxes of any score, unsuppressed, so that they depend on all of the network.
+device::Job SelfTestJob(const model::Network& network) {
+  constexpr int kBoxes = 1024;
+  const image::FrameFormat& format = network.input;
   device::Job job;
-  job.frame.pixels.resize(size_t{image::Frame::kBytesPerPixel} * format.width * format.height);
+  job.frame.pixels.resize(format.pixels() * image::Frame::kBytesPerPixel);
+  std::ranges::generate(job.frame.pixels, std::minstd_rand());
   job.frame.x = {.original = format.width, .offset = 0, .resized = format.width};
   job.frame.y = {.original = format.height, .offset = 0, .resized = format.height};
-  job.options = {.min_score = hls::kOne / 2, .max_overlap = hls::kOne / 2, .max_detections = 1};
+  job.options = {.min_score = 0,
+                 .max_overlap = hls::kOne,
+                 .max_detections = std::min(kBoxes, network.head.top_k)};
   return job;
 }
 
-absl::Status WarmUp(device::Program& program, const image::FrameFormat& format, int lanes) {
-  std::vector<device::Job> jobs(lanes, BlankJob(format));
+device::Job RunOnEveryLane(device::Program& program, const device::Job& job, int lanes) {
+  std::vector<device::Job> jobs(lanes, job);
   std::vector<device::Job*> batches(lanes);
-  std::vector<std::future<absl::Status>> outcomes;
+  std::vector<std::future<void>> ends;
   for (int lane = 0; lane < lanes; ++lane) {
-    const auto outcome = std::make_shared<std::promise<absl::Status>>();
-    outcomes.push_back(outcome->get_future());
+    const auto end = std::make_shared<std::promise<void>>();
+    ends.push_back(end->get_future());
     batches[lane] = &jobs[lane];
-    program.Submit({&batches[lane], 1},
-                   [outcome](absl::Status status) { outcome->set_value(std::move(status)); });
+    program.Submit({&batches[lane], 1}, [end](const absl::Status& /*ok*/) { end->set_value(); });
   }
-  absl::Status status;
-  for (auto& outcome : outcomes) status.Update(outcome.get());
-  return status;
-}
-
-absl::StatusOr<std::unique_ptr<device::Program>> LoadWarm(device::Device& device,
-                                                          const model::Plan& plan) {
-  ASSIGN_OR_RETURN(auto program, device.Load(plan));
-  RETURN_IF_ERROR(WarmUp(*program, plan.network.input, device.info().lanes));
-  return program;
+  for (const auto& end : ends) end.wait();
+  return *std::ranges::min_element(jobs, {}, &device::Job::network_time);
 }
 
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const ServedModel>> MakeServedModel(
-    std::string name, const model::StoredPlan& stored, std::span<device::Device* const> devices) {
+    std::string name, model::StoredPlan stored, const device::cpu::CpuDevice& cpu) {
   auto served = std::make_shared<ServedModel>(ServedModel{
       .name = std::move(name),
       .digest = stored.digest,
       .precision = model::PrecisionName(stored.plan.precision),
       .network = stored.plan.network,
+      .plan = std::move(stored.bytes),
   });
   int class_id = 0;
   for (const std::string& label : served->network.labels) {
     served->classes_by_label[label].push_back(class_id++);
   }
-  for (device::Device* device : devices) {
-    auto program = LoadWarm(*device, stored.plan);
-    RETURN_IF_ERROR(About("cannot run on " + device->info().name, program.status()));
-    served->programs.push_back(*std::move(program));
-  }
+  ASSIGN_OR_RETURN(served->cpu, cpu.Load(stored.plan));
+  served->self_test = RunOnEveryLane(*served->cpu, SelfTestJob(served->network), cpu.info().lanes);
+  served->routes = {{served->cpu, kFirstTenure, served->self_test.network_time}};
   return served;
 }
 

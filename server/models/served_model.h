@@ -2,18 +2,31 @@
 #define YOLO_SERVER_MODELS_SERVED_MODEL_H_
 
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "device/device.h"
+#include "device/cpu/cpu_device.h"
 #include "model/file/model_file.h"
+#include "system/clock.h"
 
 namespace yolo::server {
 
-// A model that is ready on every device. Only its Programs hold weights.
+// Devices are known by their index. The cards come after the CPU.
+constexpr int kCpu = 0;
+// Each time that a device is put to work, its tenure gets a higher number than this first one.
+constexpr uint64_t kFirstTenure = 1;
+
+// How to run a model on one device.
+struct Route {
+  std::shared_ptr<device::Program> program;
+  uint64_t tenure = 0;  // In any other, the route is void.
+  Seconds per_image{};  // On one of the device's cores, as measured lately.
+};
+
+// A model that the CPU can run, with all that a card needs in order to. It leaves every device when
+// the last request for it has ended.
 struct ServedModel {
   // For logs and metrics.
   const char* task() const { return network.head.classifies() ? "classify" : "detect"; }
@@ -23,13 +36,20 @@ struct ServedModel {
   std::string precision;
   model::Network network;
   absl::flat_hash_map<std::string, std::vector<int>> classes_by_label;  // Labels may repeat.
-  std::vector<std::unique_ptr<device::Program>> programs;               // One per device, in order.
+
+  std::string plan;  // As stored.
+  std::shared_ptr<device::Program> cpu;
+  device::Job self_test;  // With the CPU's answer.
+
+  // The Scheduler's, under its mutex.
+  mutable std::vector<Route> routes;  // By device. It may be shorter than their list.
+  mutable Seconds decode_time{};
 };
 
-// Loads `stored` on each of `devices`, which must outlive the result, and runs a blank image on
-// each of their lanes, so that no request pays for a first run. Blocks until that is done.
+// Runs an image on each of the CPU's lanes, so that no request pays for a first run. Blocks until
+// that is done.
 absl::StatusOr<std::shared_ptr<const ServedModel>> MakeServedModel(
-    std::string name, const model::StoredPlan& stored, std::span<device::Device* const> devices);
+    std::string name, model::StoredPlan stored, const device::cpu::CpuDevice& cpu);
 
 }  // namespace yolo::server
 

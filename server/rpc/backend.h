@@ -2,6 +2,7 @@
 #define YOLO_SERVER_RPC_BACKEND_H_
 
 #include "server/config.h"
+#include "server/farm/farm.h"
 #include "server/metrics/metrics.h"
 #include "server/models/model_store.h"
 #include "server/scheduler/scheduler.h"
@@ -12,7 +13,9 @@ namespace yolo::server {
 struct Backend {
   const ModelStore& models;
   Scheduler& scheduler;
+  const Farm& farm;
   Metrics& metrics;
+  std::pmr::memory_resource& frames;
   RequestLimits limits;
 };
 

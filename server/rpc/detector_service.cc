@@ -1,5 +1,6 @@
 #include "server/rpc/detector_service.h"
 
+#include "proto/grpc_status.h"
 #include "server/rpc/image_messages.h"
 #include "server/rpc/status_message.h"
 #include "system/status.h"
@@ -55,15 +56,13 @@ class ImageCall final : public grpc::ServerUnaryReactor, private Request {
 
   absl::StatusOr<image::Frame> Decode() override {
     const auto message = std::move(message_);  // So that the image is freed before the model runs.
-    return ReadImage(*message, model->network.input, backend_.limits.max_pixels);
+    return ReadImage(*message, model->network.input, backend_.limits.max_pixels,
+                     {&backend_.frames});
   }
 
   void Complete(const absl::Status& status) override {
     backend_.metrics.RecordRequest(*this, status.code());
-    // Abseil and gRPC number their codes alike.
-    Finish(status.ok() ? Reply()
-                       : grpc::Status(static_cast<grpc::StatusCode>(status.code()),
-                                      absl::StrCat(status.message())));
+    Finish(status.ok() ? Reply() : ToGrpc(status));
   }
 
   grpc::Status Reply() {

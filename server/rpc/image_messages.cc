@@ -101,15 +101,16 @@ absl::StatusOr<int> ReadCount(const char* field, bool given, int value, int defa
 
 template <typename Message>
 absl::StatusOr<image::Frame> Prepare(const Message& message, const image::FrameFormat& format,
-                                     int64_t max_pixels) try {
-  if (!message.has_raw()) return image::Prepare(message.encoded(), format, max_pixels);
+                                     int64_t max_pixels,
+                                     image::Pixels::allocator_type allocator) try {
+  if (!message.has_raw()) return image::Prepare(message.encoded(), format, max_pixels, allocator);
   const v1::RawImage& raw = message.raw();
   return image::Prepare(image::RawImage{.format = *ToRawFormat(raw.format()),
                                         .width = raw.width(),
                                         .height = raw.height(),
                                         .bytes_per_row = raw.bytes_per_row(),
                                         .bytes = raw.pixels()},
-                        format, max_pixels);
+                        format, max_pixels, allocator);
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("the server has no memory free to decode it. Retry later.");
 }
@@ -143,6 +144,7 @@ void WriteSharedFields(const Request& request, Reply& reply) {
   reply.set_model(request.model->name);
   reply.set_model_digest(request.model->digest);
   reply.set_device(request.served_by->name);
+  reply.set_simulated(request.served_by->simulated);
 
   v1::Timings& timings = *reply.mutable_timings();
   timings.set_queue_ms(Milliseconds(request.times.queue));
@@ -186,13 +188,15 @@ absl::StatusOr<hls::Options> ReadOptions(const v1::ClassifyRequest& message,
 }
 
 absl::StatusOr<image::Frame> ReadImage(const v1::DetectRequest& message,
-                                       const image::FrameFormat& format, int64_t max_pixels) {
-  return ExplainFailure(Prepare(message, format, max_pixels));
+                                       const image::FrameFormat& format, int64_t max_pixels,
+                                       image::Pixels::allocator_type allocator) {
+  return ExplainFailure(Prepare(message, format, max_pixels, allocator));
 }
 
 absl::StatusOr<image::Frame> ReadImage(const v1::ClassifyRequest& message,
-                                       const image::FrameFormat& format, int64_t max_pixels) {
-  return ExplainFailure(Prepare(message, format, max_pixels));
+                                       const image::FrameFormat& format, int64_t max_pixels,
+                                       image::Pixels::allocator_type allocator) {
+  return ExplainFailure(Prepare(message, format, max_pixels, allocator));
 }
 
 void WriteReply(const Request& request, v1::DetectResponse& reply) {

@@ -20,9 +20,11 @@ absl::StatusOr<hls::Options> ReadOptions(const v1::ClassifyRequest& message,
 
 // Decodes and resizes the image of a message that ReadOptions has accepted.
 absl::StatusOr<image::Frame> ReadImage(const v1::DetectRequest& message,
-                                       const image::FrameFormat& format, int64_t max_pixels);
+                                       const image::FrameFormat& format, int64_t max_pixels,
+                                       image::Pixels::allocator_type allocator);
 absl::StatusOr<image::Frame> ReadImage(const v1::ClassifyRequest& message,
-                                       const image::FrameFormat& format, int64_t max_pixels);
+                                       const image::FrameFormat& format, int64_t max_pixels,
+                                       image::Pixels::allocator_type allocator);
 
 // Fills in all but the request id, from a request that has completed successfully.
 void WriteReply(const Request& request, v1::DetectResponse& reply);

@@ -53,7 +53,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& addre
     return absl::UnavailableError("cannot listen on " + address.ToString() +
                                   ". Pick another address or port.");
   }
-  rpc->server_->GetHealthCheckService()->SetServingStatus("yolo.v1.Detector", true);
+  rpc->SetReady(backend.scheduler.AnyDeviceWorks());
   rpc->to_self_ = rpc->server_->InProcessChannel({});
   return rpc;
 }
@@ -69,6 +69,10 @@ void RpcServer::Nudge() {
   v1::Detector::Stub(to_self_).GetStatus(&context, {}, &unused);
 }
 
-void RpcServer::GoUnready() { server_->GetHealthCheckService()->Shutdown(); }
+void RpcServer::SetReady(bool ready) {
+  if (std::exchange(ready_, ready) == ready) return;
+  for (const char* service : {"", "yolo.v1.Detector"})
+    server_->GetHealthCheckService()->SetServingStatus(service, ready);
+}
 
 }  // namespace yolo::server

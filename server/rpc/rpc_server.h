@@ -3,10 +3,11 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
 
 #include "absl/status/statusor.h"
-#include "server/address.h"
 #include "server/rpc/backend.h"
+#include "system/address.h"
 
 namespace grpc {
 class Channel;
@@ -19,7 +20,7 @@ namespace yolo::server {
 // The gRPC port: yolo.v1.Detector, the standard health service and reflection.
 class RpcServer {
  public:
-  // Listens, and reports SERVING at once.
+  // Listens, and at once reports whether a device works.
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const Address& address,
                                                           const Backend& backend);
   // Gives replies a moment to leave, then cancels what is still open, such as health watches, and
@@ -34,13 +35,14 @@ class RpcServer {
   static constexpr std::chrono::milliseconds kNudgePeriod{500};
   void Nudge();
 
-  // Reports NOT_SERVING from now on.
-  void GoUnready();
+  // What the health service reports.
+  void SetReady(bool ready);
 
  private:
   RpcServer();
 
   Address address_;
+  std::optional<bool> ready_;
   std::unique_ptr<grpc::Service> detector_;
   std::unique_ptr<grpc::Server> server_;
   std::shared_ptr<grpc::Channel> to_self_;

@@ -1,6 +1,30 @@
 #include "server/rpc/status_message.h"
 
+#include "server/text.h"
+
 namespace yolo::server {
+namespace {
+
+void WriteDevice(const DeviceStatus& status, v1::Device& device) {
+  const device::DeviceInfo& info = status.load.info;
+  device.set_name(info.name);
+  device.set_description(OneLine(info.description));
+  device.set_lanes(info.lanes);
+  device.set_busy_lanes(status.load.busy_lanes);
+  device.set_max_batch(info.max_batch);
+  device.set_state(
+      static_cast<v1::DeviceState>(v1::DEVICE_STATE_ABSENT + static_cast<int>(status.state)));
+  device.set_reason(OneLine(status.reason));
+  for (const std::string& model : status.unfit) device.add_unfit_models(OneLine(model));
+  device.set_simulated(info.simulated);
+  device.set_load(status.load.load);
+  device.set_images(status.load.images);
+  if (const auto watts = status.readings.power_watts) device.set_power_watts(*watts);
+  if (const auto celsius = status.readings.temperature_celsius)
+    device.set_temperature_celsius(*celsius);
+}
+
+}  // namespace
 
 void WriteStatus(const Backend& backend, v1::GetStatusResponse& reply) {
   reply.set_version(YOLO_VERSION);
@@ -18,17 +42,12 @@ void WriteStatus(const Backend& backend, v1::GetStatusResponse& reply) {
     model.set_task(network.head.classifies() ? v1::TASK_CLASSIFY : v1::TASK_DETECT);
   }
 
+  for (const DeviceStatus& status : backend.farm.Describe())
+    WriteDevice(status, *reply.add_devices());
+
   const Scheduler::Snapshot scheduler = backend.scheduler.snapshot();
-  for (const auto& [info, busy_lanes] : scheduler.devices) {
-    v1::Device& device = *reply.add_devices();
-    device.set_name(info.name);
-    device.set_description(info.description);
-    device.set_lanes(info.lanes);
-    device.set_busy_lanes(busy_lanes);
-    device.set_max_batch(info.max_batch);
-  }
-  reply.mutable_queue()->set_requests(scheduler.queued.requests);
-  reply.mutable_queue()->set_bytes(scheduler.queued.bytes);
+  reply.mutable_queue()->set_requests(Total(scheduler.backlogs).requests);
+  reply.mutable_queue()->set_bytes(Total(scheduler.backlogs).bytes);
 
   v1::Limits& limits = *reply.mutable_limits();
   limits.set_max_request_bytes(backend.limits.max_bytes);

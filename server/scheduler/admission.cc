@@ -1,26 +1,75 @@
 #include "server/scheduler/admission.h"
 
+#include <cmath>
+
+#include "absl/strings/str_format.h"
 #include "system/status.h"
 
 namespace yolo::server {
 namespace {
 
-absl::Status Full(const std::string& cause, const char* flag) {
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "The queue is full: ", cause, ". Retry after a pause, or raise the server's ", flag, "."));
+// Work that ends just too late is wasted, so the wait is overestimated.
+constexpr double kCaution = 1.25;
+
+absl::Status Fits(int64_t bytes, const QueueSize& queued, const QueueSize& limit,
+                  const char* part) {
+  const auto full = [&](const std::string& cause, const char* flag) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        part, " is full: ", cause, ". Retry after a pause, or raise the server's ", flag, "."));
+  };
+  if (queued.requests == 0) return absl::OkStatus();
+  if (queued.requests >= limit.requests) {
+    return full("it has reached its limit of requests, " + WithCommas(limit.requests),
+                "--max-queue-requests");
+  }
+  if (queued.bytes + bytes > limit.bytes) {
+    return full(absl::StrCat("it holds ", WithCommas(queued.bytes), " of ", WithCommas(limit.bytes),
+                             " bytes, and this request has ", WithCommas(bytes)),
+                "--max-queue-bytes");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status Admit(int64_t bytes, const QueueSize& queued, const QueueSize& limit) {
-  if (queued.requests >= limit.requests) {
-    return Full("it has reached its limit of requests, " + WithCommas(limit.requests),
-                "--max-queue-requests");
+QueueSize Total(const Backlogs& backlogs) {
+  return {backlogs[kLive].requests + backlogs[kBulk].requests,
+          backlogs[kLive].bytes + backlogs[kBulk].bytes};
+}
+
+Demand DemandOf(const ServedModel& model, std::span<const DeviceView> devices) {
+  double images_per_second = 0;
+  Seconds quickest(INFINITY);
+  for (const DeviceView& device : devices) {
+    const Seconds time = device.TimeFor(model);
+    images_per_second +=
+        device.cores / (device.index == kCpu ? time + model.decode_time : time).count();
+    quickest = std::min(quickest, time);
   }
-  if (queued.requests > 0 && queued.bytes + bytes > limit.bytes) {
-    return Full(absl::StrCat("it holds ", WithCommas(queued.bytes), " of ", WithCommas(limit.bytes),
-                             " bytes, and this request has ", WithCommas(bytes)),
-                "--max-queue-bytes");
+  return {std::max(model.decode_time / devices[kCpu].cores, Seconds(1 / images_per_second)),
+          model.decode_time + quickest};
+}
+
+absl::Status Admit(const Request& request, const Demand& demand, Clock::time_point now,
+                   const Backlogs& backlogs, const QueueSize& limit) {
+  if (std::isinf(demand.latency.count())) {
+    return absl::UnavailableError(
+        "No card can run this model now, and the server has --cards require. `yolo-client status` "
+        "says why. Retry, on another server if possible.");
+  }
+  RETURN_IF_ERROR(Fits(request.bytes, Total(backlogs), limit, "The queue"));
+  Seconds ahead = backlogs[kLive].work;
+  if (request.priority == kBulk) {
+    RETURN_IF_ERROR(Fits(request.bytes, backlogs[kBulk],
+                         {(limit.requests + 1) / 2, limit.bytes / 2},
+                         "The half of the queue that bulk requests may use"));
+    ahead += backlogs[kBulk].work;
+  }
+  if (ahead >= demand.latency && kCaution * ahead + demand.latency > request.deadline - now) {
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("The server has %.0f ms of work queued, and would miss this deadline. "
+                        "Retry after a pause, or allow longer.",
+                        1e3 * ahead.count()));
   }
   return absl::OkStatus();
 }

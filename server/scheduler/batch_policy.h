@@ -6,27 +6,59 @@
 #include <span>
 #include <vector>
 
-#include "device/device.h"
 #include "server/scheduler/request.h"
 
 namespace yolo::server {
 
-struct DeviceLoad {
-  device::DeviceInfo info;
-  int busy_lanes = 0;
+// A batch grows no longer than this, unless that would leave one of the device's cores without an
+// image. A device has two at once, so bulk work there keeps a live request waiting for twice as
+// long.
+constexpr Seconds kLongestBatch(0.010);
+
+struct DeviceView {
+  // On one core, with the rests of a hot card. Infinite if the device cannot run the model now.
+  Seconds TimeFor(const ServedModel& model) const;
+
+  int index = 0;
+  uint64_t tenure = 0;  // 0 while it takes no work.
+  int lanes = 1;
+  int free_lanes = 1;
+  int cores = 1;
+  int max_batch = 1;
+  double duty = 1;  // The share of the time that it may work.
+  bool idle = true;
+  Seconds backlog{};  // Until it should have finished what it has.
+};
+
+struct Situation {
+  Clock::time_point now;
+  std::span<const DeviceView> devices;  // The CPU, then the cards.
+  std::span<Request* const> ready;      // By priority, and then oldest first.
+  // Requests that are waiting to be decoded, or being decoded.
+  int undecoded = 0;
+  int undecoded_live = 0;
+  Seconds max_queue_delay{};
 };
 
 struct BatchChoice {
-  int device = 0;                  // Index in `devices`.
-  std::vector<Request*> requests;  // Oldest first, all of one model.
+  int device = 0;
+  std::vector<Request*> requests;  // All of one model and priority.
+  bool alone = false;              // The device must get nothing else until this has ended.
 };
 
-// The batch to start now, if any. `ready` is oldest first, and `devices` in order of preference.
+// The batch to start now, if any.
 //
-// A free lane never waits for a batch to fill: batches grow only from what gathers while every lane
-// is busy. The oldest frame always goes, so no model can starve another.
-std::optional<BatchChoice> ChooseBatch(std::span<Request* const> ready,
-                                       std::span<const DeviceLoad> devices);
+// Each frame in turn is pencilled in where it would finish first. A free lane takes what was
+// pencilled in for its device, and never waits for more. The CPU gets a frame only if no card can
+// take it, meet its deadline or start it within the limit on queue delay.
+//
+// A frame that has struck a card is kept from the last working one, and after kMaxStruck from all
+// others. If the CPU takes no work, it runs alone on one that it has struck, which settles the
+// blame.
+std::optional<BatchChoice> ChooseBatch(const Situation& situation);
+
+// Whether any device may take the request, however busy it is.
+bool HasDevice(const Request& request, std::span<const DeviceView> devices);
 
 }  // namespace yolo::server
 

@@ -1,17 +1,18 @@
 #ifndef YOLO_SERVER_SCHEDULER_REQUEST_H_
 #define YOLO_SERVER_SCHEDULER_REQUEST_H_
 
-#include <chrono>
 #include <cstdint>
 #include <memory>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "device/device.h"
 #include "server/models/served_model.h"
 
 namespace yolo::server {
 
-using Clock = std::chrono::steady_clock;
+// Live requests go before all bulk ones.
+enum Priority { kLive, kBulk, kPriorities };
 
 struct StageTimes {
   Clock::duration queue{};  // All the time that the other stages do not account for.
@@ -21,6 +22,11 @@ struct StageTimes {
 
   Clock::duration total() const { return queue + decode + network + head; }
 };
+
+// The cards that failed while they had an image. It may be to blame, so after this many it gets no
+// chance at another.
+constexpr size_t kMaxStruck = 2;
+using Struck = absl::InlinedVector<int, kMaxStruck>;
 
 // One image's way through the Scheduler. A transport derives from this to supply the image and to
 // carry the answer back.
@@ -37,19 +43,24 @@ class Request {
 
   // The transport fills these in, and `job.options`.
   std::shared_ptr<const ServedModel> model;
+  Priority priority = kLive;
   int64_t bytes = 0;  // What it counts for in the queue.
   Clock::time_point received;
   Clock::time_point deadline = Clock::time_point::max();
 
   // These hold the answer once the request has completed successfully.
   device::Job job;
-  const device::DeviceInfo* served_by = nullptr;  // Lives as long as the Scheduler.
+  std::shared_ptr<const device::DeviceInfo> served_by;
   StageTimes times;
+
+  // The rest is the Scheduler's, under its mutex.
+  Struck struck;
 
  private:
   friend class Scheduler;
 
-  bool cancelled_ = false;  // Guarded by the Scheduler's mutex.
+  bool cancelled_ = false;
+  Seconds cost_{};  // What it adds to the wait of later requests.
 };
 
 }  // namespace yolo::server

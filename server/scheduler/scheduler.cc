@@ -3,114 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
+#include "server/scheduler/step.h"
 
 namespace yolo::server {
-namespace {
 
-absl::Status Stopping() {
-  return absl::UnavailableError("The server is stopping. Retry, on another server if possible.");
-}
-
-// Enough to occupy every thread, and to have a full batch at hand for every lane that frees up.
-int MaxFrames(const Scheduler::Options& options) {
-  int capacity = 0;
-  for (const device::DeviceInfo& info : options.devices) capacity += info.lanes * info.max_batch;
-  return std::max(capacity, options.threads);
-}
-
-}  // namespace
-
-struct Scheduler::Batch : BatchChoice {
-  std::vector<device::Job*> jobs;
-};
-
-// One change of the Scheduler's state. It holds the mutex while it lives. At its end it works out
-// what can start now, lets go of the mutex, and only then calls devices, threads and requests, any
-// of which may call back.
-class Scheduler::Step {
- public:
-  explicit Step(Scheduler& scheduler) : s_(scheduler), lock_(scheduler.mutex_) {}
-
-  ~Step() {
-    DropUnwanted(s_.ready_);
-    const auto batches = TakeBatches();
-    const int decodes = ReserveDecodes();
-    s_.callbacks_ += decodes + static_cast<int>(batches.size());
-    if (s_.queued_.requests == 0) s_.settled_.notify_all();
-    lock_.unlock();
-
-    for (const auto& batch : batches) Start(batch);
-    for (int i = 0; i < decodes; ++i) s_.options_.post([&s = s_] { s.DecodeNext(); });
-    for (const auto& [request, status] : completions_) request->Complete(status);
-  }
-
-  void Refuse(Request& request, absl::Status status) {
-    completions_.emplace_back(&request, std::move(status));
-  }
-
-  // Its room is free before its client hears, so a client that sends the next at once finds it.
-  void Complete(Request& request, absl::Status status) {
-    --s_.queued_.requests;
-    s_.queued_.bytes -= request.bytes;
-    completions_.emplace_back(&request, std::move(status));
-  }
-
-  // Completes `request`, and says so, if there is no point in going on with it.
-  bool DropIfUnwanted(Request& request) {
-    // The deadline comes first because its passing also cancels a call.
-    if (s_.options_.now() >= request.deadline) {
-      Complete(request, absl::DeadlineExceededError("The deadline passed in the server's queue."));
-    } else if (request.cancelled_) {
-      Complete(request, absl::CancelledError("The request was cancelled."));
-    } else if (s_.phase_ == Phase::kAborted) {
-      Complete(request, Stopping());
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  template <typename Queue>
-  void DropUnwanted(Queue& queue) {
-    std::erase_if(queue, [this](Request* request) { return DropIfUnwanted(*request); });
-  }
-
- private:
-  absl::InlinedVector<std::shared_ptr<Batch>, 1> TakeBatches() {
-    absl::InlinedVector<std::shared_ptr<Batch>, 1> batches;
-    while (auto choice = ChooseBatch(s_.ready_, s_.devices_)) {
-      ++s_.devices_[choice->device].busy_lanes;
-      for (Request* request : choice->requests) std::erase(s_.ready_, request);
-      batches.push_back(std::make_shared<Batch>(Batch{*std::move(choice)}));
-    }
-    return batches;
-  }
-
-  int ReserveDecodes() {
-    const int room = s_.max_frames_ - s_.decoding_ - static_cast<int>(s_.ready_.size());
-    const int wanted = std::min(room, static_cast<int>(s_.waiting_.size()));
-    const int more = std::max(wanted - s_.decodes_posted_, 0);
-    s_.decodes_posted_ += more;
-    return more;
-  }
-
-  void Start(const std::shared_ptr<Batch>& batch) {
-    for (Request* request : batch->requests) batch->jobs.push_back(&request->job);
-    device::Program& program = *batch->requests.front()->model->programs[batch->device];
-    program.Submit(batch->jobs,
-                   [&s = s_, batch](const absl::Status& status) { s.FinishBatch(*batch, status); });
-  }
-
-  Scheduler& s_;
-  std::unique_lock<std::mutex> lock_;
-  absl::InlinedVector<std::pair<Request*, absl::Status>, 1> completions_;
-};
-
-Scheduler::Scheduler(Options options)
-    : options_(std::move(options)), max_frames_(MaxFrames(options_)) {
-  for (const device::DeviceInfo& info : options_.devices) devices_.push_back({.info = info});
+Scheduler::Scheduler(Options options) : options_(std::move(options)) {
+  devices_.emplace_back(kCpu, options_.cpu).Enlist(options_.cpu);
+  if (!options_.cpu_serves) devices_[kCpu].Withdraw();
 }
 
 Scheduler::~Scheduler() {
@@ -120,23 +20,68 @@ Scheduler::~Scheduler() {
 
 void Scheduler::Submit(Request& request) {
   Step step(*this);
-  absl::Status admitted =
-      phase_ == Phase::kOpen ? Admit(request.bytes, queued_, options_.limit) : Stopping();
-  if (!admitted.ok()) return step.Refuse(request, std::move(admitted));
-  ++queued_.requests;
-  queued_.bytes += request.bytes;
-  waiting_.push_back(&request);
+  if (phase_ != Phase::kOpen) return step.Refuse(request, Stopping());
+  const Demand demand = DemandOf(*request.model, step.Views());
+  absl::Status admitted = Admit(request, demand, step.now, backlogs_, options_.limit);
+  admitted.ok() ? step.Accept(request, demand.cost) : step.Refuse(request, std::move(admitted));
 }
 
 void Scheduler::Cancel(Request& request) {
   Step step(*this);
   request.cancelled_ = true;
-  if (std::erase(waiting_, &request) > 0) step.DropIfUnwanted(request);
+  if (std::erase(waiting_[request.priority], &request) > 0) step.DropIfUnwanted(request);
+}
+
+int Scheduler::AddCard(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const int index = static_cast<int>(devices_.size());
+  devices_.emplace_back(index, device::DeviceInfo{.name = name, .lanes = 0, .max_batch = 0});
+  return index;
+}
+
+void Scheduler::Enlist(int card, device::DeviceInfo info) {
+  const std::lock_guard lock(mutex_);
+  info.name = devices_[card].info()->name;
+  devices_[card].Enlist(std::move(info));
+}
+
+void Scheduler::Offer(int card, const ServedModel& model, std::shared_ptr<device::Program> program,
+                      Seconds per_image) {
+  const Step step(*this);
+  if (card >= std::ssize(model.routes)) model.routes.resize(card + 1);
+  model.routes[card] = {std::move(program), devices_[card].tenure(), per_image};
+}
+
+void Scheduler::SetDuty(int card, double duty) {
+  const Step step(*this);
+  devices_[card].SetDuty(duty);
+}
+
+void Scheduler::Withdraw(int card) {
+  const Step step(*this);
+  devices_[card].Withdraw();
+}
+
+std::vector<int> Scheduler::Tick() {
+  Step step(*this);
+  step.DropUnwantedWaiting();
+  std::vector<int> stuck;
+  for (int card = kCpu + 1; card < std::ssize(devices_); ++card) {
+    if (devices_[card].Stuck(step.now, options_.card_timeout)) stuck.push_back(card);
+  }
+  return stuck;
+}
+
+bool Scheduler::AnyDeviceWorks() const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(devices_, &DeviceSlot::tenure);
 }
 
 Scheduler::Snapshot Scheduler::snapshot() const {
   const std::lock_guard lock(mutex_);
-  return {.queued = queued_, .limit = options_.limit, .devices = devices_};
+  Snapshot snapshot{backlogs_, options_.limit};
+  for (DeviceSlot& device : devices_) snapshot.devices.push_back(device.Load(options_.now()));
+  return snapshot;
 }
 
 void Scheduler::Close() {
@@ -146,65 +91,76 @@ void Scheduler::Close() {
 
 bool Scheduler::WaitUntilEmpty(Clock::duration timeout) {
   std::unique_lock lock(mutex_);
-  return settled_.wait_for(lock, timeout, [this] { return queued_.requests == 0; });
+  return settled_.wait_for(lock, timeout, [this] { return Total(backlogs_).requests == 0; });
 }
 
 void Scheduler::Abort() {
   Step step(*this);
   phase_ = Phase::kAborted;
-  step.DropUnwanted(waiting_);
+  step.DropUnwantedWaiting();
 }
 
 // A task picks its request when it starts, not when it is posted, so a request stays where Cancel
-// can reach it until the last moment.
+// can reach it until the last moment, and a live one gets the first free thread.
 void Scheduler::DecodeNext() {
   Request* request = nullptr;
   {
     Step step(*this);
     --decodes_posted_;
-    for (; request == nullptr && !waiting_.empty(); waiting_.pop_front()) {
-      if (!step.DropIfUnwanted(*waiting_.front())) request = waiting_.front();
-    }
-    if (request != nullptr) ++decoding_;
+    request = step.TakeWaiting();
+    if (request != nullptr) ++decoding_[request->priority];
   }
   if (request != nullptr) {
     const Clock::time_point start = options_.now();
     absl::StatusOr<image::Frame> frame = request->Decode();
     request->times.decode = options_.now() - start;
-
-    Step step(*this);
-    --decoding_;
     if (frame.ok()) {
       request->job.frame = *std::move(frame);
-      ready_.push_back(request);
-    } else {
-      step.Complete(*request, frame.status());
+      request->struck = suspects_.Find(*request, start);
     }
+
+    Step step(*this);
+    --decoding_[request->priority];
+    if (frame.ok())
+      request->model->decode_time = Blend(request->model->decode_time, request->times.decode);
+    frame.ok() ? step.MakeReady(*request) : step.Complete(*request, frame.status());
   }
   EndCallback();
 }
 
 void Scheduler::FinishBatch(const Batch& batch, const absl::Status& status) {
-  const device::DeviceInfo& device = options_.devices[batch.device];
-  absl::Status outcome;
-  if (status.ok()) {
-    const Clock::time_point now = options_.now();
-    for (Request* request : batch.requests) {
-      request->served_by = &device;
-      StageTimes& times = request->times;
-      times.network = request->job.network_time;
-      times.head = request->job.head_time;
-      times.queue = std::max(now - request->received - times.total(), Clock::duration::zero());
+  const Clock::time_point now = options_.now();
+  // A card that had already failed never saw the batch.
+  const bool struck = !status.ok() && !absl::IsCancelled(status);
+  for (Request* request : batch.requests) {
+    if (struck && !batch.alone) {
+      request->struck.push_back(batch.device);
+      if (request->struck.size() == kMaxStruck) suspects_.Add(*request, now);
     }
-    options_.on_batch(*batch.requests.front()->model, batch.device, batch.jobs);
-  } else {
-    // Whatever the device's own code, the request is not to blame.
-    outcome = absl::InternalError(absl::StrCat(device.name, " failed: ", status.message()));
+    if (!status.ok()) continue;
+    request->served_by = batch.info;
+    request->job.frame.pixels = image::Pixels();
+    StageTimes& times = request->times;
+    times.network = request->job.network_time;
+    times.head = request->job.head_time;
+    times.queue = std::max(now - request->received - times.total(), Clock::duration::zero());
   }
+  if (status.ok()) options_.on_batch(*batch.requests.front()->model, *batch.info, batch.jobs);
   {
     Step step(*this);
-    --devices_[batch.device].busy_lanes;
-    for (Request* request : batch.requests) step.Complete(*request, outcome);
+    devices_[batch.device].Finish(step.now, batch, batch.tenure, status.ok());
+    for (Request* request : batch.requests) {
+      if (status.ok()) {
+        step.Complete(*request, status);
+      } else if (struck && batch.alone) {
+        step.Complete(*request, absl::InternalError(absl::StrCat(
+                                    "This image has made cards fail again and again, lastly ",
+                                    batch.info->name,
+                                    ". A server with --cards prefer would run it on its CPU.")));
+      } else {
+        step.MakeReady(*request);
+      }
+    }
   }
   EndCallback();
 }

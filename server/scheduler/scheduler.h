@@ -9,38 +9,45 @@
 #include <vector>
 
 #include "server/scheduler/admission.h"
-#include "server/scheduler/batch_policy.h"
-#include "server/scheduler/request.h"
+#include "server/scheduler/device_slot.h"
+#include "server/scheduler/suspects.h"
 
 namespace yolo::server {
 
 // Takes each request through these states, and completes it exactly once:
 //
-//   Submit -> waiting -> decoding -> ready -> running -> Complete
+//   Submit -> waiting -> decoding -> ready <-> running -> Complete
 //
-// One that is cancelled or past its deadline goes no further than the state it is in. Decoding runs
-// only a little ahead of the devices, so a backlog waits in the form in which it arrived.
+// The way back is for a batch whose card has failed. A request that is cancelled or past its
+// deadline goes no further than the state it is in. Decoding runs only a little ahead of the
+// devices, so a backlog waits in the form in which it arrived.
 //
 // It has no thread of its own: whichever thread brings news also starts what the news makes
 // possible. Thread-safe. Only WaitUntilEmpty and the destructor block.
 class Scheduler {
  public:
+  // How long an accepted request waits when no device may take it.
+  static constexpr std::chrono::seconds kWaitForDevice{30};
+
   struct Options {
-    std::vector<device::DeviceInfo> devices;  // Parallel to each model's programs.
+    device::DeviceInfo cpu;  // It has a core for each thread.
+    bool cpu_serves = true;
     QueueSize limit;
+    Seconds max_queue_delay{};
+    Seconds card_timeout{};
 
-    // Runs a task later, on one of `threads` threads.
+    // Runs a task later, on one of the CPU's threads.
     std::function<void(std::function<void()>)> post;
-    int threads = 1;
-
     std::function<Clock::time_point()> now = Clock::now;
 
     // Sees each batch that succeeded, before its requests complete. Must not block.
-    std::function<void(const ServedModel&, int device, std::span<device::Job* const>)> on_batch;
+    std::function<void(const ServedModel&, const device::DeviceInfo&,
+                       std::span<device::Job* const>)>
+        on_batch;
   };
 
   struct Snapshot {
-    QueueSize queued;
+    Backlogs backlogs;
     QueueSize limit;
     std::vector<DeviceLoad> devices;
   };
@@ -54,6 +61,21 @@ class Scheduler {
   // Drops a submitted request unless it is running. Harmless if it has completed.
   void Cancel(Request& request);
 
+  // Returns its index. It takes no work before Enlist.
+  int AddCard(const std::string& name);
+  // Begins a tenure, which lasts until Withdraw or until one of its batches fails.
+  void Enlist(int card, device::DeviceInfo info);
+  // For this tenure. `per_image` is a first measurement.
+  void Offer(int card, const ServedModel& model, std::shared_ptr<device::Program> program,
+             Seconds per_image);
+  void SetDuty(int card, double duty);
+  void Withdraw(int card);
+
+  // For what only time brings about; call it every few hundredths of a second. Returns the cards
+  // whose batches are overdue, and which the caller must make fail them.
+  std::vector<int> Tick();
+
+  bool AnyDeviceWorks() const;
   Snapshot snapshot() const;
 
   // Refuses new requests from now on, with UNAVAILABLE.
@@ -73,18 +95,19 @@ class Scheduler {
   void EndCallback();
 
   const Options options_;
-  const int max_frames_;  // Decoding or ready.
+  Suspects suspects_;
 
   mutable std::mutex mutex_;  // Guards the fields below.
   std::condition_variable settled_;
   Phase phase_ = Phase::kOpen;
-  QueueSize queued_;
-  std::deque<Request*> waiting_;
+  Backlogs backlogs_;
+  std::array<std::deque<Request*>, kPriorities> waiting_;
   int decodes_posted_ = 0;  // Tasks that have not yet taken a request.
-  int decoding_ = 0;
-  std::vector<Request*> ready_;
-  std::vector<DeviceLoad> devices_;
-  int callbacks_ = 0;  // Tasks and batches that will still use `this`.
+  std::array<int, kPriorities> decoding_{};
+  std::vector<Request*> ready_;  // By priority, and then by age.
+  mutable std::vector<DeviceSlot> devices_;
+  std::vector<DeviceView> views_;  // Of devices_, within one Step.
+  int callbacks_ = 0;              // Tasks and batches that will still use `this`.
 };
 
 }  // namespace yolo::server

@@ -113,9 +113,9 @@ TEST_F(CoreFaultTest, WritesNoReportToAMisalignedBuffer) {
 
 TEST_F(CoreFaultTest, WritesNothingPastTheTensors) {
   arguments_[core::kTensorWordsArgument] = program_.layout.planes[1].address;
-  core_.memory().on_store = [](int64_t) { ADD_FAILURE(); };
+  core_.memory().on_store = [](uint64_t, int64_t) { ADD_FAILURE(); };
   ExpectBoth(Outcome::kOutOfRange);
-  core_.memory().on_store = [](int64_t) {};
+  core_.memory().on_store = [](uint64_t, int64_t) {};
 }
 
 TEST_F(CoreFaultTest, ReportsAReadOfUnmappedMemory) {

@@ -123,7 +123,7 @@ TEST_P(EngineTest, GivesTheReferencesDetectionsInBatchesOfAnySize) {
     const model::Plan plan =
         RandomPlan(seed, precision_, {.longest_side = 64, .most_channels = 12, .layers = 5});
     WorkerPool pool(1 + seed % 4);
-    const auto program = MakeCpuDevice(pool, isa_)->Load(plan);
+    const auto program = CpuDevice(pool, isa_).Load(plan);
     ASSERT_OK(program);
     std::vector<Job> jobs(1 + seed % 7);
     std::vector<Job*> batch;

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from farming import cpu_answers
 from serving import BIN_DIR, DIGITS_MODEL, DIGITS_SAMPLE, Server
 
 
@@ -40,6 +41,21 @@ def sample_image() -> Path:
 def sample_truth() -> Any:
     """What was drawn on `sample_image`, and where."""
     return json.loads(DIGITS_SAMPLE.with_suffix(".json").read_text())
+
+
+@pytest.fixture(scope="session")
+def digit_work() -> tuple[list[dict[str, Any]], list[bytes]]:
+    """Requests with unlike images and options for the built-in model, and the CPU's answers."""
+    options: list[dict[str, Any]] = [
+        {},
+        {"threshold": 0.01, "iou": 0.9},
+        {"max_detections": 1},
+        {"threshold": 0.001, "class_ids": [3, 7]},
+        {"threshold": 0, "iou": 1, "max_detections": 300},
+    ]
+    images = sorted(DIGITS_MODEL.with_name("calibration").iterdir())
+    requests = [{"encoded": image.read_bytes(), **options[i % 5]} for i, image in enumerate(images)]
+    return requests, cpu_answers(DIGITS_MODEL, requests)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,9 @@ import re
 import subprocess
 import sys
 import threading
+import time
 import urllib.request
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,7 +29,8 @@ TIMEOUT_S = 120
 sys.path.append(str(ROOT / "proto"))
 messages, services = grpc.protos_and_services("yolo/v1/detector.proto")
 
-_READY = re.compile(r"ready: gRPC on (\S+), metrics on http://(\S+)/metrics")
+SANITIZER = re.compile(r"\w+Sanitizer|runtime error")
+_READY = re.compile(r"(?:ready|waiting for a card): gRPC on (\S+), metrics on http://(\S+)/metrics")
 
 
 def server_command(
@@ -41,12 +44,14 @@ def server_command(
 class Server:
     """A yolo-server that is ready when the constructor returns.
 
-    Leaving a `with` block stops it, and fails unless it exits with status 0.
+    `within` is a command to run it under. Leaving a `with` block stops it, and fails unless it
+    exits with status 0 and no sanitizer has spoken in any of its processes.
     """
 
-    def __init__(self, models: Path, *flags: object) -> None:
+    def __init__(self, models: Path, *flags: object, within: Sequence[object] = ()) -> None:
+        command = [*map(str, within), *server_command(models, *flags)]
         self.process = subprocess.Popen(
-            server_command(models, *flags), stderr=subprocess.PIPE, text=True, errors="replace"
+            command, stderr=subprocess.PIPE, text=True, errors="replace"
         )
         self.log = ""
         self._ready_or_gone = threading.Event()
@@ -76,6 +81,20 @@ class Server:
     def metrics(self) -> str:
         return http_get(f"http://{self.metrics_address}/metrics")
 
+    def metric(self, name: str, **labels: str) -> float | None:
+        """The sum of the series that have these labels, or None if there is none."""
+        values = [
+            float(line.rsplit(" ", 1)[1])
+            for line in self.metrics().splitlines()
+            if re.match(name + "[{ ]", line)
+            and all(f'{k}="{v}"' in line for k, v in labels.items())
+        ]
+        return sum(values) if values else None
+
+    def healthy(self) -> bool:
+        check = self.channel.unary_unary("/grpc.health.v1.Health/Check")
+        return bool(check(b"", timeout=TIMEOUT_S) == b"\x08\x01")
+
     def resident_bytes(self) -> int:
         pages = Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]
         return int(pages) * os.sysconf("SC_PAGE_SIZE")
@@ -95,7 +114,9 @@ class Server:
 
     def __exit__(self, *exception: object) -> None:
         status = self.stop()
-        if status != 0:
+        if isinstance(exception[1], BaseException):
+            exception[1].add_note(f"The server's log:\n{self.log}")
+        if status != 0 or SANITIZER.search(self.log):
             raise RuntimeError(f"yolo-server exited with status {status}:\n{self.log}")
 
     def _read_log(self) -> None:
@@ -106,6 +127,15 @@ class Server:
                 if _READY.search(line):
                     self._ready_or_gone.set()
         self._ready_or_gone.set()
+
+
+def wait_for(condition: Callable[[], Any], explain: Callable[[], object] = str) -> Any:
+    """Returns the first true value of `condition`."""
+    limit = time.monotonic() + TIMEOUT_S
+    while not (value := condition()):
+        assert time.monotonic() < limit, explain()
+        time.sleep(0.01)
+    return value
 
 
 def http_get(url: str) -> str:

@@ -8,7 +8,7 @@ namespace yolo::image {
 namespace {
 
 Picture White(int width, int height) {
-  return {width, height, std::vector<uint8_t>(width * height * Picture::kBytesPerPixel, 255)};
+  return {width, height, Pixels(width * height * Picture::kBytesPerPixel, 255)};
 }
 
 bool IsWhite(const Picture& picture, int x, int y) {

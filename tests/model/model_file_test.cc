@@ -75,7 +75,7 @@ TEST_F(ModelFileTest, AnyMutationOfAPlanIsRefusedOrRuns) {
     const auto plan = ParsePlan(bytes);
     if (!plan.ok()) continue;
     const image::FrameFormat& input = plan->network.input;
-    const image::Frame frame{std::vector<uint8_t>(4 * input.width * input.height, 99),
+    const image::Frame frame{image::Pixels(4 * input.width * input.height, 99),
                              {9, 0, input.width},
                              {9, 0, input.height}};
     EXPECT_LE(

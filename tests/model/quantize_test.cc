@@ -16,7 +16,7 @@ namespace {
 class QuantizeTest : public ::testing::TestWithParam<Precision> {
  protected:
   image::Frame Noise(int seed) const {
-    image::Frame frame{std::vector<uint8_t>(4 * graph_.network.layers[0].shape.pixels())};
+    image::Frame frame{image::Pixels(4 * graph_.network.layers[0].shape.pixels())};
     std::ranges::generate(frame.pixels, std::mt19937(seed));
     return frame;
   }

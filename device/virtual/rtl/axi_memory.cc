@@ -109,7 +109,7 @@ void AxiMemory::StepWrite(Port& port, bool is_tensors) {
     port.answers.pop_front();
     *pins.bresp = burst.bytes != nullptr ? 0 : kSlaveError;
     if (burst.bytes != nullptr) std::ranges::copy(burst.data, burst.bytes);
-    if (burst.bytes != nullptr && is_tensors) memory_.on_store(burst.words);
+    if (burst.bytes != nullptr && is_tensors) memory_.on_store(burst.address, burst.words);
   }
 
   TakeAddress(pins.aw, port.aw, port.writes);

@@ -1,8 +1,8 @@
-#include "server/address.h"
+#include "system/address.h"
 
 #include "tests/testing.h"
 
-namespace yolo::server {
+namespace yolo {
 namespace {
 
 using testing::FailsWith;
@@ -25,4 +25,4 @@ TEST(Address, ANameSettlesOnItsIpv4Address) {
 }
 
 }  // namespace
-}  // namespace yolo::server
+}  // namespace yolo

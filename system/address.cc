@@ -1,5 +1,6 @@
-#include "server/address.h"
+#include "system/address.h"
 
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@
 #include "absl/strings/numbers.h"
 #include "system/status.h"
 
-namespace yolo::server {
+namespace yolo {
 namespace {
 
 constexpr int kMaxPort = 65535;
@@ -29,6 +30,15 @@ std::error_code TryToBind(const addrinfo& address) {
 }
 
 }  // namespace
+
+bool Address::loopback() const {
+  if (in_addr v4{}; inet_pton(AF_INET, host.c_str(), &v4) == 1) {
+    return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
+  }
+  in6_addr v6{};
+  return inet_pton(AF_INET6, host.c_str(), &v6) == 1 ? IN6_IS_ADDR_LOOPBACK(&v6)
+                                                     : host == "localhost";
+}
 
 std::string Address::ToString() const {
   return absl::StrCat(ipv6() ? "[" + host + "]" : host, ":", port);
@@ -90,4 +100,4 @@ void Knock(const Address& address) {
   close(fd);
 }
 
-}  // namespace yolo::server
+}  // namespace yolo

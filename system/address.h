@@ -1,18 +1,20 @@
-// Where a server listens.
-#ifndef YOLO_SERVER_ADDRESS_H_
-#define YOLO_SERVER_ADDRESS_H_
+// Where a program listens, or connects to.
+#ifndef YOLO_SYSTEM_ADDRESS_H_
+#define YOLO_SYSTEM_ADDRESS_H_
 
 #include <string>
 
 #include "absl/status/statusor.h"
 
-namespace yolo::server {
+namespace yolo {
 
 struct Address {
   std::string host;  // A name or an IP address, without brackets.
   int port = 0;      // 0 asks for any free one.
 
   bool ipv6() const { return host.find(':') != std::string::npos; }
+  // Judged by the text alone: "localhost", or an address of the loopback interface.
+  bool loopback() const;
   // "127.0.0.1:80" or "[::1]:80".
   std::string ToString() const;
   bool operator==(const Address&) const = default;
@@ -32,6 +34,6 @@ absl::StatusOr<Address> ResolveForListening(const Address& address);
 // Never blocks.
 void Knock(const Address& address);
 
-}  // namespace yolo::server
+}  // namespace yolo
 
-#endif  // YOLO_SERVER_ADDRESS_H_
+#endif  // YOLO_SYSTEM_ADDRESS_H_

@@ -1,0 +1,92 @@
+#include "server/metrics/model_series.h"
+
+#include <algorithm>
+
+namespace yolo::server {
+namespace {
+
+using enum prometheus::MetricType;
+
+struct Stage {
+  const char* name;
+  Clock::duration StageTimes::*time;
+};
+constexpr std::array<Stage, 4> kStages = {{{"queue", &StageTimes::queue},
+                                           {"decode", &StageTimes::decode},
+                                           {"network", &StageTimes::network},
+                                           {"head", &StageTimes::head}}};
+
+Scrape::Labels WithModel(Scrape::Labels labels, const std::string& model) {
+  labels.insert(labels.begin(), {"model", model});
+  return labels;
+}
+
+}  // namespace
+
+Scrape::Labels DeviceLabels(const device::DeviceInfo& device) {
+  return {{"device", device.name}, {"simulated", device.simulated ? "true" : "false"}};
+}
+
+ModelSeries::OnDevice::OnDevice(const ServedModel& model, const device::DeviceInfo& device)
+    : digest(model.digest),
+      layers(model.network.layers),
+      labels(WithModel(DeviceLabels(device), model.name)),
+      ledger(model.network, labels) {}
+
+ModelSeries::ModelSeries(std::string name) : name_(std::move(name)) {
+  const prometheus::Histogram::BucketBoundaries seconds = {
+      0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.0075, 0.01, 0.015, 0.025,
+      0.05,   0.075,   0.1,    0.25,  0.5,    1,     2.5,    5,    10};
+  for (size_t i = 0; i <= kStages.size(); ++i) durations_.emplace_back(seconds);
+}
+
+void ModelSeries::RecordRequest(const StageTimes& times, absl::StatusCode code) {
+  ++requests_[std::find(kCodes.begin(), kCodes.end() - 1, code) - kCodes.begin()];
+  if (code != kOk) return;
+  for (size_t i = 0; i < kStages.size(); ++i)
+    durations_[i].Observe(Seconds(times.*kStages[i].time).count());
+  durations_.back().Observe(Seconds(times.total()).count());
+}
+
+void ModelSeries::RecordBatch(const ServedModel& model, const device::DeviceInfo& device,
+                              std::span<device::Job* const> jobs) {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<OnDevice>& entry = devices_[{device.name, device.simulated}];
+  // A version with other layers starts its counters again.
+  if (entry == nullptr ||
+      (entry->digest != model.digest && entry->layers != model.network.layers)) {
+    entry = std::make_shared<OnDevice>(model, device);
+  }
+  entry->digest = model.digest;
+  const std::shared_ptr<OnDevice> series = entry;
+  lock.unlock();
+  if (!jobs.empty()) series->batch_sizes.Observe(jobs.size());
+  for (const device::Job* job : jobs) series->ledger.Record(*job);
+}
+
+void ModelSeries::AddTo(Scrape& scrape) const {
+  for (size_t i = 0; i < kCodes.size(); ++i) {
+    scrape.Add({"yolo_requests_total", Counter,
+                "Images that have been answered or refused, by gRPC status code."},
+               {{"model", name_}, {"code", absl::StatusCodeToString(kCodes[i])}}, requests_[i]);
+  }
+  if (name_.empty()) return;
+  scrape.Add({"yolo_request_duration_seconds", Histogram,
+              "Time that successful requests spent in the server."},
+             {{"model", name_}}, durations_.back().Collect());
+  for (size_t i = 0; i < kStages.size(); ++i) {
+    scrape.Add({"yolo_stage_duration_seconds", Histogram,
+                "Time that successful requests spent in each stage."},
+               {{"model", name_}, {"stage", kStages[i].name}}, durations_[i].Collect());
+  }
+  std::unique_lock lock(mutex_);
+  const auto devices = devices_;
+  lock.unlock();
+  for (const auto& [key, series] : devices) {
+    scrape.Add({"yolo_batch_size", Histogram, "Images in each batch."}, series->labels,
+               series->batch_sizes.Collect());
+    series->ledger.AddTo(scrape);
+  }
+}
+
+}  // namespace yolo::server
