@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "system/abseil_locks.h"
 #include "system/address.h"
 #include "system/log.h"
 #include "system/tls.h"
@@ -54,6 +55,7 @@ inline void AddMutualTlsFlags(CLI::App& app, const std::string& prefix, TlsFiles
 // and 2 for wrong usage.
 inline int RunProgram(CLI::App& app, int argc, char** argv,
                       const std::function<absl::Status()>& run) {
+  SpeedUpAbseilLocks();
   app.set_version_flag("--version", app.get_name() + " " YOLO_VERSION);
   try {
     app.parse(argc, argv);

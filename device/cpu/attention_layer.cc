@@ -4,9 +4,21 @@
 #include <set>
 
 namespace yolo::device::cpu {
+namespace {
+
+template <typename From, typename To>
+void Convert(const uint8_t* from, uint8_t* to) {
+  From code = 0;
+  std::memcpy(&code, from, sizeof code);
+  const auto converted = static_cast<To>(code);
+  std::memcpy(to, &converted, sizeof converted);
+}
+
+}  // namespace
 
 AttentionLayer::AttentionLayer(const model::Plan& plan, int index, Isa isa)
     : index_(index),
+      wide_(plan.precision != Precision::kInt8),
       pixels_(plan.network.layers[index].shape.pixels()),
       kernels_(KernelsFor(isa, plan.precision)),
       memory_{std::vector<PlacedTensor>(index + 1), kGuardWords} {
@@ -26,7 +38,7 @@ AttentionLayer::AttentionLayer(const model::Plan& plan, int index, Isa isa)
   step_ = MakeAttentionStep({plan, index, memory_, kernels_, /*threads=*/1});
 }
 
-template <typename Code>
+template <typename Theirs, typename Ours>
 void AttentionLayer::RunAs(absl::FunctionRef<Codes(const model::ChannelRef&)> find) const {
   const WordBuffer arena(memory_.words);
   const WordBuffer scratch(step_->scratch_words());
@@ -35,10 +47,10 @@ void AttentionLayer::RunAs(absl::FunctionRef<Codes(const model::ChannelRef&)> fi
       if ((channel.layer != index_) != inwards) continue;
       const ChannelPlace place(memory_, channel, kernels_.word_channels);
       auto* ours =
-          reinterpret_cast<uint8_t*>(arena.data() + place.plane) + place.slot * sizeof(Code);
+          reinterpret_cast<uint8_t*>(arena.data() + place.plane) + place.slot * sizeof(Ours);
       auto [theirs, stride] = find(channel);
       for (int i = 0; i < pixels_; ++i, ours += sizeof(Word), theirs += stride) {
-        std::memcpy(inwards ? ours : theirs, inwards ? theirs : ours, sizeof(Code));
+        inwards ? Convert<Theirs, Ours>(theirs, ours) : Convert<Ours, Theirs>(ours, theirs);
       }
     }
   };
@@ -49,7 +61,10 @@ void AttentionLayer::RunAs(absl::FunctionRef<Codes(const model::ChannelRef&)> fi
 }
 
 void AttentionLayer::Run(absl::FunctionRef<Codes(const model::ChannelRef&)> find) const {
-  kernels_.word_channels == sizeof(Word) ? RunAs<uint8_t>(find) : RunAs<int16_t>(find);
+  if (wide_) return RunAs<int16_t, int16_t>(find);
+  // Some instruction sets keep int8 codes in 16 bits.
+  kernels_.word_channels == sizeof(Word) ? RunAs<uint8_t, uint8_t>(find)
+                                         : RunAs<uint8_t, int16_t>(find);
 }
 
 }  // namespace yolo::device::cpu

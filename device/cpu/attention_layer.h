@@ -27,10 +27,11 @@ class AttentionLayer {
   void Run(absl::FunctionRef<Codes(const model::ChannelRef&)> find) const;
 
  private:
-  template <typename Code>
+  template <typename Theirs, typename Ours>
   void RunAs(absl::FunctionRef<Codes(const model::ChannelRef&)> find) const;
 
   const int index_;
+  const bool wide_;
   const int pixels_;
   const KernelSet kernels_;
   std::vector<model::ChannelRef> channels_;  // Of the inputs and of the layer.

@@ -1,5 +1,6 @@
 #include "device/host/tensors.h"
 
+#include <bit>
 #include <cstring>
 #include <map>
 
@@ -13,17 +14,26 @@ constexpr int kFrameBytes = image::Frame::kBytesPerPixel;
 // Most networks' input: each 2x2 block of colour pixels becomes twelve bytes and four zeros.
 YOLO_VECTORIZED void FoldRows(const uint8_t* __restrict upper, const uint8_t* __restrict lower,
                               int blocks, uint8_t* __restrict out) {
-  const auto six_bytes = [](const uint8_t* two_pixels) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, two_pixels, sizeof bits);
-    return (bits & 0xFFFFFF) | (bits >> 8 & 0xFFFFFF000000);
-  };
-  for (ptrdiff_t i = 0; i < blocks; ++i) {
-    const uint64_t below = six_bytes(lower + 2 * kFrameBytes * i);
-    const uint64_t low = six_bytes(upper + 2 * kFrameBytes * i) | below << 48;
-    const uint64_t high = below >> 16;
-    std::memcpy(out + 16 * i, &low, sizeof low);
-    std::memcpy(out + 16 * i + 8, &high, sizeof high);
+  using Bytes = uint8_t __attribute__((vector_size(16)));
+  using Halves = uint64_t __attribute__((vector_size(16)));
+  constexpr int kBlockBytes = 2 * kFrameBytes;
+  // The frame has left the caches since it was made, and its two streams confuse the prefetcher.
+  const ptrdiff_t ahead = 2 * (lower - upper);
+  for (int i = 0; i < blocks;
+       ++i, upper += kBlockBytes, lower += kBlockBytes, out += sizeof(Bytes)) {
+    if (i % 8 == 0) {
+      __builtin_prefetch(upper + ahead);
+      __builtin_prefetch(lower + ahead);
+    }
+    uint64_t above = 0;
+    uint64_t below = 0;
+    std::memcpy(&above, upper, kBlockBytes);
+    std::memcpy(&below, lower, kBlockBytes);
+    const auto block = std::bit_cast<Bytes>(Halves{above, below});
+    const Bytes word =
+        __builtin_shufflevector(block, block, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0) &
+        std::bit_cast<Bytes>(Halves{UINT64_MAX, UINT32_MAX});
+    std::memcpy(out, &word, sizeof word);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "device/xrt/xrt_api.h"
+#include "system/clock.h"
 
 namespace yolo::device::worker {
 
@@ -20,18 +21,41 @@ class Command {
     // XRT's own thread then does all the waiting. Threads that wait by themselves share a lock, and
     // one can sleep through its run's end.
     const auto ended = [](const void* /*run*/, ert_cmd_state state, void* self) {
-      auto& command = *static_cast<Command*>(self);
-      const std::lock_guard lock(command.mutex_);
-      command.state_ = state;
-      command.ended_.notify_one();
+      static_cast<Command*>(self)->End(state);
     };
     run_.add_callback(ERT_CMD_STATE_COMPLETED, ended, this);
   }
 
-  // Throws unless it completes. There is no timeout: a run that hangs cannot safely be given up
-  // from within the process, so the server's watchdog ends the process, and the driver the run.
-  void Execute() {
+  // Returns when it ended, and throws unless it completed. `next` follows it without waking this
+  // thread in between.
+  //
+  // There is no timeout: a run that hangs cannot safely be given up from within the process, so the
+  // server's watchdog ends the process, and the driver the run.
+  Clock::time_point Execute(Command* next = nullptr) {
+    {
+      const std::lock_guard lock(mutex_);
+      next_ = next;
+    }
     run_.start();
+    if (next != nullptr) next->Await();
+    return Await();
+  }
+
+ private:
+  void End(ert_cmd_state state) {
+    std::unique_lock lock(mutex_);
+    state_ = state;
+    end_ = Clock::now();
+    Command* const next = next_;
+    ended_.notify_one();
+    lock.unlock();
+    if (next == nullptr) return;
+    const auto start = [&] { return next->run_.start(), absl::OkStatus(); };
+    if (state != ERT_CMD_STATE_COMPLETED || !Try("", start).ok())
+      next->End(state != ERT_CMD_STATE_COMPLETED ? state : ERT_CMD_STATE_ERROR);
+  }
+
+  Clock::time_point Await() {
     std::unique_lock lock(mutex_);
     ended_.wait(lock, [this] { return state_.has_value(); });
     if (const ert_cmd_state state = *std::exchange(state_, std::nullopt);
@@ -39,12 +63,14 @@ class Command {
       throw std::runtime_error(
           absl::StrCat("the driver ended a command with an error (state ", state, ")"));
     }
+    return end_;
   }
 
- private:
   xrt::run run_;
-  std::mutex mutex_;
-  std::optional<ert_cmd_state> state_;  // Guarded by mutex_.
+  std::mutex mutex_;  // Guards the three below.
+  Command* next_ = nullptr;
+  std::optional<ert_cmd_state> state_;
+  Clock::time_point end_;
   std::condition_variable ended_;
 };
 

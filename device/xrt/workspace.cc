@@ -18,17 +18,19 @@ core::Report ReportAt(const Buffer& reports, size_t index) {
   return core::Decode<core::Report>(&reports.bytes()[index * core::kReportBytes]);
 }
 
-// Throws unless the core says that it is done.
-void RunCore(Command& command, Buffer& reports, size_t layers) {
+// Returns when the core ended, and throws unless it says that it is done.
+Clock::time_point RunCore(Command& command, Buffer& reports, size_t layers,
+                          Command* next = nullptr) {
   // A report from an earlier run must not pass for this one's.
   std::ranges::fill(reports.bytes().first(core::kReportBytes), 0);
   reports.Upload(0, core::kReportBytes);
-  command.Execute();
+  const Clock::time_point end = command.Execute(next);
   reports.Download(0, (layers + 1) * core::kReportBytes);
   if (const int64_t outcome = ReportAt(reports, 0).outcome;
       outcome != static_cast<int>(core::Outcome::kDone)) {
     throw std::runtime_error(absl::StrCat("the core's run ended as ", core::OutcomeName(outcome)));
   }
+  return end;
 }
 
 int64_t NanosecondsSince(Clock::time_point start) {
@@ -87,50 +89,52 @@ void Workspace::Run(std::span<const card::Input* const> inputs,
   for (int i = 0; i < layout.batch; ++i)
     host::WriteFrame(layout, i, inputs[i]->pixels(), tensors_.bytes());
   tensors_.Upload(frames_.first, frames_.size);
+  if (head_) {
+    for (size_t i = 0; i < inputs.size(); ++i) options_.as<hls::Options>()[i] = inputs[i]->options;
+    options_.Upload(0, inputs.size() * sizeof(hls::Options));
+  }
 
   card::v1::Result& first = *results.front();
   first.mutable_layer_nanoseconds()->Resize(static_cast<int>(layout.homes.size()), 0);
-  for (size_t i = 0; i < segments_.size(); ++i) RunSegment(i, first);
+  Clock::time_point start;
+  for (size_t i = 0; i < segments_.size(); ++i) start = RunSegment(i, first);
   for (card::v1::Result* result : results.subspan(1)) *result = first;
 
-  const Clock::time_point start = Clock::now();
-  head_ ? RunHeadOnCard(inputs, results) : RunHeadOnHost(inputs, results);
+  head_ ? ReadHead(inputs, results) : RunHeadOnHost(inputs, results);
   for (card::v1::Result* result : results)
     result->set_head_nanoseconds(NanosecondsSince(start) / layout.batch);
 }
 
 // Each image has an equal share of the batch's times.
-void Workspace::RunSegment(size_t index, card::v1::Result& times) {
+Clock::time_point Workspace::RunSegment(size_t index, card::v1::Result& times) {
   const compiler::Segment& segment = compiled_.program.segments[index];
   const int images = compiled_.program.layout.batch;
   const auto nanoseconds = [&](const core::Report& report) {
     return report.cycles * 1000 / clock_mhz_ / images;
   };
-  RunCore(segments_[index], reports_, segment.layers.size());
+  const Clock::time_point end = RunCore(segments_[index], reports_, segment.layers.size(),
+                                        head_ && segment.host_layer == 0 ? &*head_ : nullptr);
   for (size_t i = 0; i < segment.layers.size(); ++i) {
     times.set_layer_nanoseconds(segment.layers[i].layer,
                                 nanoseconds(Between(i == 0 ? core::Report() : ReportAt(reports_, i),
                                                     ReportAt(reports_, i + 1))));
   }
   times.set_network_nanoseconds(times.network_nanoseconds() + nanoseconds(ReportAt(reports_, 0)));
-  if (segment.host_layer == 0) return;
+  if (segment.host_layer == 0) return end;
 
-  const Clock::time_point start = Clock::now();
   for (const auto [first, size] : compiled_.host.Reads(segment.host_layer))
     tensors_.Download(first, size);
   compiled_.host.RunLayer(segment.host_layer, tensors_.bytes());
   for (const auto [first, size] : compiled_.host.Writes(segment.host_layer))
     tensors_.Upload(first, size);
-  times.set_layer_nanoseconds(segment.host_layer, NanosecondsSince(start) / images);
+  times.set_layer_nanoseconds(segment.host_layer, NanosecondsSince(end) / images);
   times.set_network_nanoseconds(times.network_nanoseconds() +
                                 times.layer_nanoseconds(segment.host_layer));
+  return end;
 }
 
-void Workspace::RunHeadOnCard(std::span<const card::Input* const> inputs,
-                              std::span<card::v1::Result* const> results) {
-  for (size_t i = 0; i < inputs.size(); ++i) options_.as<hls::Options>()[i] = inputs[i]->options;
-  options_.Upload(0, inputs.size() * sizeof(hls::Options));
-  head_->Execute();
+void Workspace::ReadHead(std::span<const card::Input* const> inputs,
+                         std::span<card::v1::Result* const> results) {
   counts_.Download(0, inputs.size() * sizeof(hls::KernelResult));
   for (size_t i = 0; i < inputs.size(); ++i) {
     const auto [count, top_k_reached] = counts_.as<hls::KernelResult>()[i];

@@ -47,9 +47,10 @@ class Workspace {
   void Run(std::span<const card::Input* const> inputs, std::span<card::v1::Result* const> results);
 
  private:
-  void RunSegment(size_t index, card::v1::Result& times);
-  void RunHeadOnCard(std::span<const card::Input* const> inputs,
-                     std::span<card::v1::Result* const> results);
+  // The head's kernel follows the last. Returns when the core ended.
+  Clock::time_point RunSegment(size_t index, card::v1::Result& times);
+  void ReadHead(std::span<const card::Input* const> inputs,
+                std::span<card::v1::Result* const> results);
   void RunHeadOnHost(std::span<const card::Input* const> inputs,
                      std::span<card::v1::Result* const> results);
 

@@ -11,9 +11,8 @@
 namespace yolo::server {
 
 // A batch grows no longer than this, unless that would leave one of the device's cores without an
-// image. A device has two at once, so bulk work there keeps a live request waiting for twice as
-// long.
-constexpr Seconds kLongestBatch(0.010);
+// image.
+constexpr Seconds kLongestBatch(0.025);
 
 struct DeviceView {
   // On one core, with the rests of a hot card. Infinite if the device cannot run the model now.

@@ -1,4 +1,4 @@
-"""How far one server scales over cards that run at their modelled speed. Fails on a missed target."""
+"""How one server scales over cards that run at their modelled speed. Fails on a missed target."""
 
 import json
 import os
@@ -22,7 +22,7 @@ MOST_TRANSFER_MS = 0.3
 FLAGS = ("--cards", "require", "--audit-every", "0", "--card-timeout", "60000")
 
 
-def cpu_seconds(pid, thread_prefix=""):
+def cpu_seconds(pid, thread_prefix=("",)):
     tasks = Path(f"/proc/{pid}/task").iterdir()
     named = [task for task in tasks if (task / "comm").read_text().startswith(thread_prefix)]
     return sum(int((task / "schedstat").read_text().split()[0]) for task in named) / 1e9
@@ -34,7 +34,8 @@ def counters(farm):
         "images": farm.metric("yolo_device_images_total"),
         "busy": farm.metric("yolo_network_seconds_total"),
         "server": cpu_seconds(farm.process.pid),
-        "link": cpu_seconds(farm.process.pid, "card-"),
+        # gRPC leaves some writing to its executor, for clients too.
+        "link": cpu_seconds(farm.process.pid, ("card-", "default-execut")),
         "workers": sum(map(cpu_seconds, farm.workers().values())),
     }
 
@@ -45,7 +46,11 @@ def measure(farm, *source):
     # The weights are random, and at a usual threshold thousands of boxes would pass.
     command += ["--threshold", "0.9", "--jobs", str(12 * len(farm.cards.names))]
     while True:
-        first = subprocess.run([*command, "--duration=0.5", "--warm-up=0", "--deadline=60000"], stdout=subprocess.PIPE, check=True)
+        first = subprocess.run(
+            [*command, "--duration=0.5", "--warm-up=0", "--deadline=60000"],
+            stdout=subprocess.PIPE,
+            check=True,
+        )
         report = json.loads(first.stdout)
         if len(report["devices"]) == len(farm.cards.names) and report["max_ms"] < 400:
             break
@@ -64,7 +69,15 @@ def ms_per_image(gained, *names):
 
 
 def scaling(model):
-    heading("Cards", "Images/s", "Of linear", "Cards busy", "Server ms", "Of that, the link", "Workers ms")
+    heading(
+        "Cards",
+        "Images/s",
+        "Of linear",
+        "Cards busy",
+        "Server ms",
+        "Of that, the link",
+        "Workers ms",
+    )
     alone = None
     for count in (1, 2, 4, 8):
         with Farm(count, "kv260", *FLAGS, models=model, cards=["--fidelity", "replay"]) as farm:
@@ -91,13 +104,25 @@ def feeding(model, folder):
             report, gained = measure(farm, photo)
             cost = ms_per_image(gained, "server", "workers")
             cards = 1000 / cost / report["images_per_second"]
-            row("x".join(map(str, size)), os.path.getsize(photo) // 1000, f"{cost:.2f}", f"{cards:.1f}")
+            row(
+                "x".join(map(str, size)),
+                os.path.getsize(photo) // 1000,
+                f"{cost:.2f}",
+                f"{cards:.1f}",
+            )
 
 
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        model = build(YOLOV3_TINY_CFG, folder / "tiny.yolo", "--random-weights", "--precision", "int8", calibration=DOG)
+        model = build(
+            YOLOV3_TINY_CFG,
+            folder / "tiny.yolo",
+            "--random-weights",
+            "--precision",
+            "int8",
+            calibration=DOG,
+        )
         misses = list(scaling(model))
         feeding(model, folder)
     fail_on(misses)

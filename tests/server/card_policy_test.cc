@@ -57,11 +57,11 @@ TEST(CardPolicy, ItGoesByMeasuredSpeeds) {
 }
 
 TEST(CardPolicy, ABatchIsBoundedInTimeAndByItsDeadlines) {
-  for (const auto& [within, size] : {std::pair<Clock::duration, int>(1h, 5), {7ms, 3}}) {
-    SchedulerRig rig({.cpu_serves = false}, {{.time = 2ms, .lanes = 1}});
+  for (const auto& [within, size] : {std::pair<Clock::duration, int>(1h, 6), {13ms, 3}}) {
+    SchedulerRig rig({.cpu_serves = false}, {{.time = 4ms, .lanes = 1}});
     SubmitMany(rig, 10);
-    rig.requests[1].deadline = rig.now + 2ms + within;
-    rig.Pass(2ms);
+    rig.requests[1].deadline = rig.now + 4ms + within;
+    rig.Pass(4ms);
     EXPECT_EQ(rig.running.at(0).jobs.size(), size);
   }
 }
