@@ -7,13 +7,25 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "system/tls.h"
 #include "yolo/v1/detector.pb.h"
 
 namespace grpc {
 class Channel;
+class ClientContext;
 }  // namespace grpc
 
 namespace yolo::client {
+
+struct ClientOptions {
+  // With `tls`, the server's certificate must be signed by `tls_files.authority`, or without that
+  // by one that the system trusts. The other two files are for a server that asks for mutual TLS.
+  bool tls = false;
+  TlsFiles tls_files;
+  std::string token;
+  // An unavailable server is tried until the call's timeout, and not only for a second.
+  bool patient = false;
+};
 
 // One connection, made when first needed and again after it is lost. Any number of threads may
 // call at once; that is how to have several requests in flight. Copies share the connection.
@@ -21,6 +33,8 @@ class Client {
  public:
   // `address` is HOST:PORT, or any other gRPC target.
   explicit Client(const std::string& address);
+  // Fails if a file is no good, or if the token would cross a network without TLS.
+  static absl::StatusOr<Client> Create(const std::string& address, const ClientOptions& options);
 
   // Failures are the server's, as in detector.proto. While its queue is full, the request is sent
   // again after growing pauses until `timeout`; if it is unavailable, a few times only.
@@ -38,11 +52,14 @@ class Client {
       std::chrono::milliseconds timeout = std::chrono::seconds(5)) const;
 
   const std::string& address() const;
-  // For calls without retries, or asynchronous ones.
+  // For calls of one's own, such as streams. Each needs its context authorised.
   std::shared_ptr<grpc::Channel> channel() const;
+  void Authorize(grpc::ClientContext& context) const;
 
  private:
   struct Connection;
+  explicit Client(Connection connection);
+
   std::shared_ptr<Connection> connection_;
 };
 

@@ -32,8 +32,8 @@ std::optional<std::chrono::milliseconds> RetryPolicy::PauseAfter(absl::StatusCod
     return milliseconds(10 << std::min(times_full_++, 6));
   }
   // Enough to get past a replica that is being replaced, without hiding an outage.
-  if (failure == absl::StatusCode::kUnavailable && times_unavailable_ < 4) {
-    return milliseconds(100 << times_unavailable_++);
+  if (failure == absl::StatusCode::kUnavailable && (times_unavailable_ < 4 || patient_)) {
+    return milliseconds(100 << std::min(times_unavailable_++, 3));
   }
   return std::nullopt;
 }

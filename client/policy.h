@@ -16,10 +16,14 @@ bool IsOnThisMachine(std::string_view address);
 // For one request.
 class RetryPolicy {
  public:
+  // A `patient` one never gives up on an unavailable server.
+  explicit RetryPolicy(bool patient = false) : patient_(patient) {}
+
   // How long to wait before the next attempt, or nothing if there should be none.
   std::optional<std::chrono::milliseconds> PauseAfter(absl::StatusCode failure);
 
  private:
+  bool patient_;
   int times_full_ = 0;
   int times_unavailable_ = 0;
 };

@@ -19,6 +19,7 @@ struct Job {
   // The caller fills these in.
   image::Frame frame;      // In the Plan's input format.
   hls::Options options{};  // Except `x` and `y`, which the device takes from the frame.
+  bool urgent = true;      // It may overtake those that are not. A batch's jobs agree.
 
   // The device overwrites these.
   std::vector<hls::Detection> detections;  // Best first.

@@ -4,6 +4,7 @@
 #define YOLO_IMAGE_PREPARE_H_
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -23,14 +24,21 @@ struct RawImage {
   std::string_view bytes;
 };
 
+// Where the memory comes from.
+struct Provision {
+  Pixels::allocator_type frame;
+  // If set, it is told a file's count of pixels before any memory is taken for them.
+  std::function<void(int64_t pixels)> before_decoding;
+};
+
 // Damaged or unknown data is INVALID_ARGUMENT. More than `max_pixels`, or a side over 65,535, is
 // OUT_OF_RANGE, found before any memory is taken for pixels.
 absl::StatusOr<Frame> Prepare(std::string_view encoded, const FrameFormat& format,
                               int64_t max_pixels = kDefaultMaxPixels,
-                              Pixels::allocator_type allocator = {});
+                              const Provision& provision = {});
 absl::StatusOr<Frame> Prepare(const RawImage& raw, const FrameFormat& format,
                               int64_t max_pixels = kDefaultMaxPixels,
-                              Pixels::allocator_type allocator = {});
+                              const Provision& provision = {});
 
 }  // namespace yolo::image
 

@@ -4,11 +4,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "image/prepare.h"
 #include "server/farm/farm_config.h"
 #include "server/scheduler/admission.h"
+#include "server/security/credentials.h"
 #include "system/address.h"
 
 namespace yolo::server {
@@ -26,8 +28,11 @@ struct Config {
   int threads = 1;
   std::string isa = "auto";
   FarmConfig farm;
+  SecurityConfig security;
   RequestLimits request_limits;
   QueueSize queue_limit{.requests = 256, .bytes = int64_t{1} << 30};
+  int connection_age_s = 300;
+  std::optional<int> shutdown_delay_s;  // By default, it depends on `listen`.
   int drain_timeout_s = 20;
 };
 

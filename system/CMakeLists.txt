@@ -2,7 +2,7 @@ find_package(OpenSSL REQUIRED)
 
 add_library(yolo_system
   address.cc child_process.cc cpu_limit.cc files.cc sha256.cc shared_memory.cc sysfs.cc tls.cc
-  worker_pool.cc)
+  tokens.cc worker_pool.cc)
 target_link_libraries(yolo_system
   PUBLIC absl::function_ref absl::status absl::statusor absl::str_format absl::strings
          absl::synchronization absl::time Threads::Threads

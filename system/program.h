@@ -38,17 +38,25 @@ void AddChoiceFlag(CLI::App& app, const std::string& flag,
       ->check(CLI::IsMember(choices));
 }
 
+// An empty path, as from an unset variable, must not pass for leaving the flag out.
+inline CLI::Option* AddFileFlag(CLI::App& app, const std::string& flag, std::filesystem::path& file,
+                                const std::string& help) {
+  return app
+      .add_option_function<std::string>(
+          flag, [&file](const std::string& path) { file = path; }, help)
+      ->type_name("FILE")
+      ->check([](const std::string& path) { return path.empty() ? "it names no file" : ""; });
+}
+
 // --PREFIXcert, --PREFIXkey and --PREFIXca, of which none comes without the others.
 inline void AddMutualTlsFlags(CLI::App& app, const std::string& prefix, TlsFiles& files,
                               const std::string& peers) {
-  const std::array flags = {
-      app.add_option(prefix + "cert", files.certificate, "The PEM certificate to show to " + peers),
-      app.add_option(prefix + "key", files.key, "Its PEM key"),
-      app.add_option(prefix + "ca", files.authority,
-                     "The PEM certificate that signed those of " + peers)};
-  const auto named = [](const std::string& path) { return path.empty() ? "it names no file" : ""; };
-  for (size_t i = 0; i < flags.size(); ++i)
-    flags[i]->type_name("FILE")->check(named)->needs(flags[(i + 1) % flags.size()]);
+  const std::array flags = {AddFileFlag(app, prefix + "cert", files.certificate,
+                                        "The PEM certificate to show to " + peers),
+                            AddFileFlag(app, prefix + "key", files.key, "Its PEM key"),
+                            AddFileFlag(app, prefix + "ca", files.authority,
+                                        "The PEM certificate that signed those of " + peers)};
+  for (size_t i = 0; i < flags.size(); ++i) flags[i]->needs(flags[(i + 1) % flags.size()]);
 }
 
 // Parses the command line, calls `run`, and returns the exit status: 0 for done, 1 if that failed,

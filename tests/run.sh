@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "$0")/../deploy/setup.sh"
 
-install_packages darknet libgmock-dev libgtest-dev libstb-dev prometheus
+install_packages darknet ffmpeg libgmock-dev libgtest-dev libstb-dev openssl prometheus
 build -DYOLO_TESTS=ON "$@"
 use_python "$root/tests/requirements.txt"
 find_test_data

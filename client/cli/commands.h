@@ -3,6 +3,7 @@
 #ifndef YOLO_CLIENT_CLI_COMMANDS_H_
 #define YOLO_CLIENT_CLI_COMMANDS_H_
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@ struct ImageOptions {
   std::string format = "table";
   int jobs = 0;  // 0: enough to keep the server's devices busy.
   int timeout_s = 120;
+  std::string priority;  // "live" or "bulk". Empty: by the number of images.
+  std::string output;
 
   // What is unset or empty, here and below, is left to the server.
   std::string model;
@@ -25,10 +28,15 @@ struct ImageOptions {
   std::vector<std::string> classes;
 };
 
-struct DetectOptions : ImageOptions {
+// Of the commands that find boxes.
+struct BoxOptions {
   std::optional<float> iou;
   std::optional<int> max_detections;
+  std::vector<std::pair<std::string, float>> class_thresholds;
+  std::vector<std::array<float, 4>> regions;  // The corner and the size.
+};
 
+struct DetectOptions : ImageOptions, BoxOptions {
   std::string annotations;
   std::string draw_folder;
   std::string labels_folder;
@@ -52,6 +60,13 @@ struct BenchOptions : ImageOptions {
   bool json = false;
 };
 
+struct StreamOptions : ImageOptions, BoxOptions {
+  std::optional<FrameSize> size;  // Of raw frames. Without it, they are JPEGs.
+  v1::PixelFormat pixel_format = v1::PIXEL_FORMAT_RGB;
+  bool every_frame = false;
+};
+
+absl::Status RunStream(const Client& client, const StreamOptions& options);
 absl::Status RunDetect(const Client& client, const DetectOptions& options);
 absl::Status RunClassify(const Client& client, const ClassifyOptions& options);
 absl::Status RunBench(const Client& client, const BenchOptions& options);

@@ -46,9 +46,7 @@ absl::StatusOr<std::vector<Saver>> MakeSavers(const DetectOptions& options,
 
 absl::Status RunDetect(const Client& client, const DetectOptions& options) {
   ASSIGN_OR_RETURN(const ImageRun run, ImageRun::Plan(client, options, v1::TASK_DETECT));
-  auto blank = run.BlankRequest<v1::DetectRequest>();
-  if (options.iou) blank.set_iou(*options.iou);
-  if (options.max_detections) blank.set_max_detections(*options.max_detections);
+  ASSIGN_OR_RETURN(const v1::DetectRequest blank, run.BlankRequest(options));
   ASSIGN_OR_RETURN(const auto format, MakeFormat(options, run.model, run.inputs));
   ASSIGN_OR_RETURN(const std::vector<Saver> savers, MakeSavers(options, run.inputs));
 

@@ -13,6 +13,7 @@
 #include "client/cli/report.h"
 #include "client/client.h"
 #include "client/formats/format.h"
+#include "system/status.h"
 
 namespace yolo::client {
 
@@ -38,33 +39,47 @@ struct ImageRun {
     request.set_model(model.name());
     if (threshold) request.set_threshold(*threshold);
     request.mutable_class_ids()->Add(class_ids.begin(), class_ids.end());
+    request.set_priority(priority);
     return request;
   }
+  absl::StatusOr<v1::DetectRequest> BlankRequest(const BoxOptions& options) const;
 
   // Puts each input into a copy of `blank`, gets its Outcome from `ask(index, request)` on several
-  // threads, and prints them in order. Stops early only if the server or standard output is gone.
+  // threads, and writes them in order. Stops early only if the server or the output is gone.
   template <typename Request, typename Reply, typename Ask>
   absl::Status SendAll(const Request& blank, Format<Reply>& format, Ask ask) const {
-    const auto send = [&](size_t index) -> Outcome<Reply> {
-      absl::StatusOr<std::string> bytes = inputs[index].Read(max_request_bytes);
+    ASSIGN_OR_RETURN(Report report, Report::Begin(inputs, output, Settings(blank)));
+    for (const auto& [image, written] : report.recalled()) format.Recall(image, written);
+    const std::vector<size_t>& left = report.left();
+    const auto send = [&](size_t place) -> Outcome<Reply> {
+      absl::StatusOr<std::string> bytes = inputs[left[place]].Read(max_request_bytes);
       if (!bytes.ok()) return {bytes.status()};
       Request request = blank;
       request.set_encoded(*std::move(bytes));
-      return ask(index, request);
+      return ask(left[place], request);
     };
-    Report report(inputs.size());
-    const auto print = [&](size_t index, const Outcome<Reply>& outcome) -> absl::Status {
-      if (absl::IsUnavailable(outcome.reply.status())) return outcome.reply.status();
-      const std::string image = inputs[index].path;
+    const auto write = [&](size_t place, const Outcome<Reply>& outcome) -> absl::Status {
+      const absl::Status& status = outcome.reply.status();
+      if (absl::IsUnavailable(status) || absl::IsUnauthenticated(status)) return status;
+      const std::string image = inputs[left[place]].path;
+      if (!output.empty() && !outcome.saving.ok()) return report.Postpone(image, outcome.saving);
+      if (!output.empty() && !status.ok() && !absl::IsInvalidArgument(status))
+        return report.Postpone(image, status);
       const absl::StatusOr<std::string> text =
-          outcome.reply.ok() ? format.Answered(image, *outcome.reply) : outcome.reply.status();
+          status.ok() ? format.Answered(image, *outcome.reply) : status;
       if (text.ok()) return report.Add(image, *text, outcome.notes, outcome.saving);
       return report.Add(image, format.Failed(image, text.status()), outcome.notes, text.status());
     };
-    const absl::Status stopped = ForEachInOrder(inputs.size(), jobs, send, print);
+    const absl::Status stopped = ForEachInOrder(left.size(), jobs, send, write);
     return report.Finish(format.End(), stopped);
   }
 
+  // All that decides what is written for an image, apart from the model's version.
+  std::string Settings(const google::protobuf::Message& blank) const;
+
+  std::string format_name;
+  std::string output;
+  v1::Priority priority = v1::PRIORITY_LIVE;
   v1::Model model;
   std::optional<float> threshold;
   std::vector<int> class_ids;

@@ -60,6 +60,7 @@ LoadResult RunLoad(const Client& client, const Load& load) {
       due = now + load.deadline;
     } else if (due <= now) {
       auto* const call = new Call{due};
+      client.Authorize(call->context);
       call->context.set_deadline(OnWall(due + load.deadline));
       const auto reader =
           stub.PrepareUnaryCall(&call->context, method, requests[sent++ % requests.size()], &queue);

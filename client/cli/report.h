@@ -1,31 +1,51 @@
 #ifndef YOLO_CLIENT_CLI_REPORT_H_
 #define YOLO_CLIENT_CLI_REPORT_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "client/cli/inputs.h"
+#include "client/cli/output_file.h"
+#include "client/cli/progress.h"
 
 namespace yolo::client {
 
-// Prints what became of each image as it comes, and keeps count.
+// Writes what became of each image as it comes, and keeps count.
 class Report {
  public:
-  explicit Report(size_t images) : images_(images) {}
+  // Results go to standard output, or to the file `output`, after those of earlier runs.
+  static absl::StatusOr<Report> Begin(const std::vector<Input>& inputs, const std::string& output,
+                                      const std::string& settings);
 
-  // `text` goes to standard output, and `notes` and any `failure` to standard error. Fails only if
-  // standard output is gone.
+  // What earlier runs dealt with, and whether they wrote anything for it.
+  const std::vector<std::pair<std::string, bool>>& recalled() const { return recalled_; }
+  // The indices of the other inputs.
+  const std::vector<size_t>& left() const { return left_; }
+
+  // `text` is the result. `notes` and any `failure` go to standard error. Fails only if the output
+  // is gone.
   absl::Status Add(const std::string& image, const std::string& text,
                    const std::vector<std::string>& notes, const absl::Status& failure);
+  // A failure that the next run may not have. Nothing is written, so that it tries again.
+  absl::Status Postpone(const std::string& image, const absl::Status& failure);
 
   // Completes the output with `ending`, also of a run that `stopped` early. OK if every image
   // succeeded.
-  absl::Status Finish(const std::string& ending, const absl::Status& stopped) const;
+  absl::Status Finish(const std::string& ending, const absl::Status& stopped);
 
  private:
-  size_t images_;
+  void Tally(const std::string& image, const absl::Status& failure);
+
+  std::optional<OutputFile> file_;
+  std::optional<Progress> progress_;
+  std::filesystem::path working_folder_;
+  std::vector<std::pair<std::string, bool>> recalled_;
+  std::vector<size_t> left_;
+  size_t images_ = 0;
   size_t done_ = 0;
-  size_t failures_ = 0;
+  size_t postponed_ = 0;
+  std::vector<std::string> failures_;
 };
 
 }  // namespace yolo::client

@@ -14,6 +14,11 @@ class Coco final : public DetectFormat {
  public:
   explicit Coco(image::CocoIds ids) : ids_(std::move(ids)) {}
 
+  void Recall(const std::string& image, bool written) override {
+    if (const auto id = ids_.Image(image); id.ok()) owners_.emplace(*id, image);
+    opened_ |= written;
+  }
+
   absl::StatusOr<std::string> Answered(const std::string& image,
                                        const v1::DetectResponse& reply) override {
     ASSIGN_OR_RETURN(const image::CocoIds::ImageId id, ids_.Image(image));

@@ -18,6 +18,8 @@ class Format {
  public:
   virtual ~Format() = default;
 
+  // First, for each image that an earlier run has dealt with, and whether it wrote anything for it.
+  virtual void Recall(const std::string& /*image*/, bool /*written*/) {}
   // Fails if the format cannot express this image. The next may still succeed.
   virtual absl::StatusOr<std::string> Answered(const std::string& image, const Reply& reply) = 0;
   virtual std::string Failed(const std::string& /*image*/, const absl::Status& /*why*/) {
@@ -33,6 +35,9 @@ template <typename Reply>
 std::unique_ptr<Format<Reply>> TableFormat();
 template <typename Reply>
 std::unique_ptr<Format<Reply>> JsonLinesFormat();
+
+// A line of JSON, with the number of the frame in place of an image's name.
+std::string FrameLine(const v1::DetectStreamResponse& reply);
 
 std::unique_ptr<DetectFormat> CocoFormat(image::CocoIds ids);
 // With `name_images`, a comment line names each image.

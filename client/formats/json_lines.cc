@@ -31,29 +31,45 @@ void AddAnswer(const v1::ClassifyResponse& reply, Json& line) {
 }
 
 template <typename Reply>
+std::string AnswerLine(Json line, const Reply& reply) {
+  line["width"] = reply.image_width();
+  line["height"] = reply.image_height();
+  line["model"] = reply.model();
+  line["model_digest"] = reply.model_digest();
+  line["device"] = reply.device();
+  if (reply.simulated()) line["simulated"] = true;
+  AddAnswer(reply, line);
+  return JsonLine(line) + "\n";
+}
+
+std::string FailureLine(Json line, const absl::Status& why) {
+  line["error"] = absl::StrCat(why.message());
+  line["code"] = absl::StatusCodeToString(why.code());
+  return JsonLine(line) + "\n";
+}
+
+template <typename Reply>
 class JsonLines final : public Format<Reply> {
  public:
   absl::StatusOr<std::string> Answered(const std::string& image, const Reply& reply) override {
-    Json line = {{"image", image},
-                 {"width", reply.image_width()},
-                 {"height", reply.image_height()},
-                 {"model", reply.model()},
-                 {"model_digest", reply.model_digest()},
-                 {"device", reply.device()}};
-    if (reply.simulated()) line["simulated"] = true;
-    AddAnswer(reply, line);
-    return JsonLine(line) + "\n";
+    return AnswerLine({{"image", image}}, reply);
   }
-
   std::string Failed(const std::string& image, const absl::Status& why) override {
-    const Json line = {{"image", image},
-                       {"error", absl::StrCat(why.message())},
-                       {"code", absl::StatusCodeToString(why.code())}};
-    return JsonLine(line) + "\n";
+    return FailureLine({{"image", image}}, why);
   }
 };
 
 }  // namespace
+
+std::string FrameLine(const v1::DetectStreamResponse& reply) {
+  Json line = {{"frame", reply.frame_id()}};
+  if (reply.has_response()) return AnswerLine(line, reply.response());
+  if (reply.has_failure())
+    return FailureLine(
+        line, {static_cast<absl::StatusCode>(reply.failure().code()), reply.failure().message()});
+  line["dropped"] = true;
+  return JsonLine(line) + "\n";
+}
 
 template <typename Reply>
 std::unique_ptr<Format<Reply>> JsonLinesFormat() {

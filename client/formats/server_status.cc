@@ -61,6 +61,8 @@ std::string StatusText(const std::string& address, const v1::GetStatusResponse& 
       WithCommas(limits.max_queue_bytes()), WithCommas(limits.max_request_bytes()),
       WithCommas(limits.max_pixels()));
   for (const v1::Device& device : status.devices()) text += DeviceLines(device);
+  for (const std::string& error : status.model_errors())
+    text += "\nnot loaded: " + Printable(error) + "\n";
   for (const v1::Model& model : status.models()) {
     absl::StrAppendFormat(
         &text, "\nmodel %s: %s, %s, %dx%d\n  digest: %s\n%s", Printable(model.name()),

@@ -50,11 +50,16 @@ Answer Describe(const v1::ClassifyResponse& reply) {
 template <typename Reply>
 class Table final : public Format<Reply> {
  public:
+  void Recall(const std::string& /*image*/, bool written) override {
+    if (written) separator_ = "\n";
+  }
+
   absl::StatusOr<std::string> Answered(const std::string& image, const Reply& reply) override {
     const auto [summary, rows] = Describe(reply);
-    return absl::StrFormat("%s%s: %s (%dx%d, %s on %s)\n%s", std::exchange(separator_, "\n"),
-                           Printable(image), summary, reply.image_width(), reply.image_height(),
-                           Printable(reply.model()), Printable(reply.device()), rows);
+    return absl::StrFormat(
+        "%s%s: %s (%dx%d, %s on %s)\n%s", std::exchange(separator_, "\n"), Printable(image),
+        summary, reply.image_width(), reply.image_height(), Printable(reply.model()),
+        (reply.simulated() ? "simulated " : "") + Printable(reply.device()), rows);
   }
 
  private:

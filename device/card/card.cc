@@ -72,10 +72,12 @@ class AttachedCard final : public Card {
 
   absl::StatusOr<std::shared_ptr<CardProgram>> Load(const std::string& digest,
                                                     const std::string& plan,
-                                                    const model::Network& network) override {
+                                                    const model::Network& network,
+                                                    bool grow) override {
     v1::LoadRequest request;
     request.set_attachment(description_.get().attachment());
     request.set_digest(digest);
+    request.set_grow(grow);
     v1::LoadReply reply;
     absl::Status status = CallLoad(request, reply);
     if (absl::IsNotFound(status)) {
@@ -136,6 +138,7 @@ class AttachedCard final : public Card {
         message.set_id(id);
         message.set_model(batch->model);
         message.set_self_test(batch->self_test != nullptr);
+        message.set_urgent(batch->self_test != nullptr || batch->jobs.front()->urgent);
         const auto add = [&, &shape = batch->shape](const Job* job) {
           WriteImage(*job, shape, worker_.shared_frames, *message.add_images());
         };

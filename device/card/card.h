@@ -41,10 +41,12 @@ class Card {
 
   // Waits for the worker to open its card. NOT_FOUND if it cannot be reached. Sets no name.
   virtual absl::StatusOr<DeviceInfo> Describe(Seconds timeout) = 0;
-  // Blocks. `plan` is sent only if the worker lacks `digest`. Fails as card.proto says.
+  // Blocks. `plan` is sent only if the worker lacks `digest`. card.proto has `grow` and the
+  // failures.
   virtual absl::StatusOr<std::shared_ptr<CardProgram>> Load(const std::string& digest,
                                                             const std::string& plan,
-                                                            const model::Network& network) = 0;
+                                                            const model::Network& network,
+                                                            bool grow) = 0;
 
   // The latest.
   virtual Readings readings() const = 0;

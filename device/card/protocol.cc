@@ -57,7 +57,12 @@ void WriteImage(const Job& job, const ModelShape& model, std::span<const uint8_t
   image.set_min_score(options.min_score);
   image.set_max_overlap(options.max_overlap);
   image.set_max_detections(options.max_detections);
-  image.mutable_excluded()->Add(options.excluded, options.excluded + (model.classes + 31) / 32);
+  const int32_t* end = options.class_score + model.classes;
+  while (end != options.class_score && end[-1] == 0) --end;
+  image.mutable_class_scores()->Add(options.class_score, end);
+  for (const auto& [left, top, right, bottom] : std::span(options.region, options.regions)) {
+    for (const int32_t number : {left, top, right, bottom}) image.add_regions(number);
+  }
 }
 
 absl::StatusOr<Input> ReadImage(const v1::Image& image, const ModelShape& model,
@@ -74,6 +79,9 @@ absl::StatusOr<Input> ReadImage(const v1::Image& image, const ModelShape& model,
   } else {
     return Invalid("the server sent an image of the wrong size");
   }
+  const auto is_coordinate = [](int32_t it) {
+    return Within(it, 0, hls::kMaxImageSide * hls::kSubpixels);
+  };
   hls::Options& options = input.options;
   options.min_score = image.min_score();
   options.max_overlap = image.max_overlap();
@@ -81,10 +89,17 @@ absl::StatusOr<Input> ReadImage(const v1::Image& image, const ModelShape& model,
   if (!ReadExtent(image.x(), model.input.width, options.x) ||
       !ReadExtent(image.y(), model.input.height, options.y) ||
       !Within(options.min_score, 0, hls::kOne) || !Within(options.max_overlap, 0, hls::kOne) ||
-      options.max_detections < 1 || image.excluded_size() > std::ssize(options.excluded)) {
+      options.max_detections < 1 || image.class_scores_size() > model.classes ||
+      image.regions_size() > 4 * hls::kMaxRegions ||
+      !std::ranges::all_of(image.regions(), is_coordinate)) {
     return Invalid("the server sent options that are out of range");
   }
-  std::ranges::copy(image.excluded(), options.excluded);
+  std::ranges::copy(image.class_scores(), options.class_score);
+  options.regions = image.regions_size() / 4;
+  for (int i = 0; i < options.regions; ++i) {
+    options.region[i] = {image.regions(4 * i), image.regions(4 * i + 1), image.regions(4 * i + 2),
+                         image.regions(4 * i + 3)};
+  }
   return input;
 }
 

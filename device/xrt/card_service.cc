@@ -45,6 +45,9 @@ class CardService final : public v1::Card::Service {
       return {grpc::FAILED_PRECONDITION, "attach first"};
     const absl::StatusOr<std::shared_ptr<ResidentModel>> model = FindOrLoad(*request);
     if (!model.ok()) return ToGrpc(model.status());
+    if (const absl::Status grown = request->grow() ? (*model)->Grow(*fpga_) : absl::OkStatus();
+        !grown.ok())
+      return ToGrpc(grown);
     reply->set_estimated_seconds((*model)->forms.back().estimate().count());
     const std::lock_guard lock(mutex_);
     reply->set_model(++last_model_);
@@ -111,7 +114,7 @@ class CardService final : public v1::Card::Service {
         ASSIGN_OR_RETURN(inputs.emplace_back(),
                          card::ReadImage(image, model->shape, shared_frames_));
       }
-      dispatcher_->Submit(batch.id(), model, std::move(inputs), batch.self_test());
+      dispatcher_->Submit(batch, model, std::move(inputs));
     }
     for (const uint64_t model : order.unload()) models_.erase(model);
     return absl::OkStatus();

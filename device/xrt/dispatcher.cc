@@ -19,25 +19,32 @@ Dispatcher::Dispatcher(int cores, std::function<void(const card::v1::Event&)> re
   }
 }
 
-void Dispatcher::Submit(uint64_t id, std::shared_ptr<ResidentModel> model,
-                        std::vector<card::Input> inputs, bool self_test) {
+void Dispatcher::Submit(const card::v1::Batch& order, std::shared_ptr<ResidentModel> model,
+                        std::vector<card::Input> inputs) {
   const auto batch = std::make_shared<Batch>(Batch{std::move(model), std::move(inputs)});
   card::v1::BatchResult& result = *batch->event.mutable_batch();
-  result.set_id(id);
-  std::deque<ResidentModel::Form>& forms = batch->model->forms;
+  result.set_id(order.id());
+  std::list<ResidentModel::Form>& forms = batch->model->forms;
 
+  // Any longer, and the server might take the batch for hung.
+  constexpr std::chrono::milliseconds kLongestYield(100);
   const std::lock_guard lock(mutex_);
+  const Clock::time_point now = Clock::now();
   const auto queue = [&](Core& core, ResidentModel::Form& form) {
-    Run& run = core.queue.emplace_back(Run{batch, &form});
+    auto place = core.queue.end();
+    while (order.urgent() && place != core.queue.begin() && std::prev(place)->yields_until > now)
+      --place;
+    Run& run =
+        *core.queue.insert(place, Run{batch, order.urgent() ? now : now + kLongestYield, &form});
     for (int i = 0; i < form.images(); ++i) {
-      run.inputs.push_back(&batch->inputs[self_test ? 0 : result.results_size()]);
+      run.inputs.push_back(&batch->inputs[order.self_test() ? 0 : result.results_size()]);
       run.results.push_back(result.add_results());
     }
     ++batch->runs_left;
     core.work += form.estimate();
     core.queued.notify_one();
   };
-  if (self_test) {
+  if (order.self_test()) {
     for (Core& core : cores_) {
       for (ResidentModel::Form& form : forms) queue(core, form);
     }

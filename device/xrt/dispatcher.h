@@ -18,13 +18,15 @@ class Dispatcher {
   // `report` is called on those threads, with each batch's result or with a fault.
   Dispatcher(int cores, std::function<void(const card::v1::Event&)> report);
 
-  void Submit(uint64_t id, std::shared_ptr<ResidentModel> model, std::vector<card::Input> inputs,
-              bool self_test);
+  // `inputs` are the order's images.
+  void Submit(const card::v1::Batch& order, std::shared_ptr<ResidentModel> model,
+              std::vector<card::Input> inputs);
 
  private:
   struct Batch;
   struct Run {
     std::shared_ptr<Batch> batch;
+    Clock::time_point yields_until;  // To urgent ones.
     ResidentModel::Form* form;
     std::vector<const card::Input*> inputs;
     std::vector<card::v1::Result*> results;

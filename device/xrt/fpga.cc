@@ -1,6 +1,8 @@
 #include "device/xrt/fpga.h"
 
 #include <cstring>
+#include <future>
+#include <thread>
 
 #include "absl/strings/str_join.h"
 #include "device/xrt/sensors.h"
@@ -15,6 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::chrono::seconds kTimeToAnswer(5);
 constexpr uint64_t kMaxXclbinBytes = 1 << 30;
 
 absl::StatusOr<xrt::device> OpenDevice(const std::string& address) {
@@ -105,7 +108,21 @@ absl::Status ProgramWithBest(Fpga& fpga, const fs::path& path) {
   if (platforms.empty())
     return Invalid(path.string(), " holds no xclbin with a ", core::kKernelName);
   return Invalid("wrong shell: the card has ", fpga.shell, ", and ", path.string(), " is for ",
-                 absl::StrJoin(platforms, ", "));
+                 absl::StrJoin(platforms, ", "),
+                 platforms.size() > 1 ? ". On a Zynq, give --xclbin the one file." : "");
+}
+
+absl::Status CheckIdentity(const Fpga& fpga, const Fpga::Core& core) {
+  std::packaged_task<uint32_t()> ask([&] { return IdentityOf(fpga, core); });
+  std::future<uint32_t> answer = ask.get_future();
+  std::thread(std::move(ask)).detach();
+  if (answer.wait_for(kTimeToAnswer) != std::future_status::ready)
+    return absl::DeadlineExceededError("it hung: a core does not answer");
+  const uint32_t identity = answer.get();
+  if (identity == fpga.board->core.identity()) return absl::OkStatus();
+  return Invalid("its core's identity is 0x", absl::Hex(identity), ", and this release's for ",
+                 fpga.board->name, " is 0x", absl::Hex(fpga.board->core.identity()),
+                 ". Build the xclbin again.");
 }
 
 }  // namespace
@@ -118,12 +135,10 @@ absl::StatusOr<std::unique_ptr<Fpga>> Fpga::Open(const std::string& address,
     fpga->shell = fpga->device.get_info<xrt::info::device::name>();
     RETURN_IF_ERROR(ProgramWithBest(*fpga, xclbin));
     for (const Core& core : fpga->cores) {
-      if (const uint32_t identity = IdentityOf(*fpga, core);
-          identity != fpga->board->core.identity()) {
-        return Invalid("its core's identity is 0x", absl::Hex(identity),
-                       ", and this release's for ", fpga->board->name, " is 0x",
-                       absl::Hex(fpga->board->core.identity()), ". Build the xclbin again.");
-      }
+      const absl::Status status = CheckIdentity(*fpga, core);
+      // A run that hangs goes on using it, until the process ends.
+      if (absl::IsDeadlineExceeded(status)) std::ignore = fpga.release();
+      RETURN_IF_ERROR(status);
     }
     return fpga;
   });

@@ -28,7 +28,9 @@ absl::Status IfThereIsRoom(const Body& body) {
 }  // namespace
 
 ResidentModel::Form::Form(const Fpga& fpga, const model::Plan& plan, compiler::Program program)
-    : estimate_(TimeOf(program, fpga)), compiled_(plan, std::move(program)) {
+    : estimate_(TimeOf(program, fpga)), compiled_(plan, std::move(program)) {}
+
+void ResidentModel::Form::Place(const Fpga& fpga) {
   for (const Fpga::Core& core : fpga.cores) cores_.emplace_back(Constants(fpga, core, compiled_));
   compiled_.program.weights = {};
   AddWorkspaces(fpga);
@@ -45,20 +47,26 @@ absl::StatusOr<std::shared_ptr<ResidentModel>> ResidentModel::Load(const Fpga& f
     absl::StatusOr<compiler::Program> program = compiler::Compile(plan, *fpga.board);
     if (!program.ok()) return Invalid(program.status().message());
     const std::shared_ptr<ResidentModel> model(new ResidentModel(plan.network));
-    const auto complete = [&] {
-      for (int i = 1; i < kWorkspacesPerCore; ++i) model->forms.back().AddWorkspaces(fpga);
-    };
-    const Seconds alone = model->forms.emplace_back(fpga, plan, *std::move(program)).estimate();
-    RETURN_IF_ERROR(IfThereIsRoom(complete));
+    Form& alone = model->forms.emplace_back(fpga, plan, *std::move(program));
+    alone.Place(fpga);
 
     program = compiler::Compile(plan, *fpga.board, kImagesTogether);
-    if (!program.ok() || TimeOf(*program, fpga) * kLeastGain > alone * kImagesTogether)
-      return model;
-    RETURN_IF_ERROR(IfThereIsRoom([&] {
-      model->forms.emplace_back(fpga, plan, *std::move(program));
-      complete();
-    }));
+    if (program.ok() && TimeOf(*program, fpga) * kLeastGain <= alone.estimate() * kImagesTogether) {
+      model->unplaced_.emplace_back(fpga, plan, *std::move(program));
+    }
     return model;
+  });
+}
+
+absl::Status ResidentModel::Grow(const Fpga& fpga) {
+  if (grown_.exchange(true)) return absl::OkStatus();
+  std::list<Form> together = std::move(unplaced_);
+  return IfThereIsRoom([&] {
+    for (;; forms.splice(forms.end(), together)) {
+      for (int i = 1; i < kWorkspacesPerCore; ++i) forms.back().AddWorkspaces(fpga);
+      if (together.empty()) return;
+      together.front().Place(fpga);
+    }
   });
 }
 

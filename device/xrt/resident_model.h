@@ -1,7 +1,9 @@
 #ifndef YOLO_DEVICE_XRT_RESIDENT_MODEL_H_
 #define YOLO_DEVICE_XRT_RESIDENT_MODEL_H_
 
+#include <atomic>
 #include <deque>
+#include <list>
 #include <memory>
 #include <vector>
 
@@ -36,6 +38,7 @@ class ResidentModel {
       std::deque<Workspace> workspaces;
     };
 
+    void Place(const Fpga& fpga);
     void AddWorkspaces(const Fpga& fpga);
 
     const Seconds estimate_;
@@ -43,16 +46,23 @@ class ResidentModel {
     std::deque<OnCore> cores_;
   };
 
-  // Fails as card.proto's Load does. `fpga` must outlive the result.
+  // Takes the least memory that it can run in. Fails as card.proto's Load does. `fpga` must outlive
+  // the result.
   static absl::StatusOr<std::shared_ptr<ResidentModel>> Load(const Fpga& fpga,
                                                              const model::Plan& plan);
+  // Takes what makes it faster, as far as there is room. Only the first call does anything, and it
+  // must come before any run.
+  absl::Status Grow(const Fpga& fpga);
 
   const card::ModelShape shape;
   // The first takes one image. A second takes several, and is there only if that is clearly faster.
-  std::deque<Form> forms;
+  std::list<Form> forms;
 
  private:
   explicit ResidentModel(const model::Network& network) : shape(network) {}
+
+  std::list<Form> unplaced_;
+  std::atomic<bool> grown_ = false;
 };
 
 }  // namespace yolo::device::worker

@@ -90,8 +90,12 @@ void Workspace::Run(std::span<const card::Input* const> inputs,
     host::WriteFrame(layout, i, inputs[i]->pixels(), tensors_.bytes());
   tensors_.Upload(frames_.first, frames_.size);
   if (head_) {
-    for (size_t i = 0; i < inputs.size(); ++i) options_.as<hls::Options>()[i] = inputs[i]->options;
-    options_.Upload(0, inputs.size() * sizeof(hls::Options));
+    // The kernel reads no further than the model's classes.
+    const size_t used =
+        offsetof(hls::Options, class_score) + sizeof(int32_t) * compiled_.host.head.spec.classes;
+    for (size_t i = 0; i < inputs.size(); ++i)
+      std::memcpy(options_.as<hls::Options>() + i, &inputs[i]->options, used);
+    options_.Upload(0, (inputs.size() - 1) * sizeof(hls::Options) + used);
   }
 
   card::v1::Result& first = *results.front();

@@ -109,7 +109,7 @@ absl::StatusOr<Bitmap> ReadPixels(const BmpHeader& header, Size size) {
 
 absl::StatusOr<Bitmap> DecodeBmp(std::string_view encoded, const DecodeOptions& options) {
   ASSIGN_OR_RETURN(const BmpHeader header, ReadBmpHeader(encoded));
-  ASSIGN_OR_RETURN(const Size size, CheckedSize(header.width, header.height, options.max_pixels));
+  ASSIGN_OR_RETURN(const Size size, options.Admit(header.width, header.height));
   ASSIGN_OR_RETURN(Bitmap bitmap, ReadPixels(header, size));
   bitmap.orientation.mirror_y = header.bottom_up;
   return bitmap;

@@ -49,6 +49,12 @@ constexpr Signature kSignatures[] = {
 
 }  // namespace
 
+absl::StatusOr<Size> DecodeOptions::Admit(int64_t width, int64_t height) const {
+  absl::StatusOr<Size> size = CheckedSize(width, height, max_pixels);
+  if (size.ok() && before_decoding) before_decoding(width * height);
+  return size;
+}
+
 absl::StatusOr<Bitmap> Decode(std::string_view encoded, const DecodeOptions& options) {
   constexpr char kAccepted[] = "JPEG, PNG, WebP or BMP";
   if (encoded.empty()) return Invalid("the image is empty (0 bytes). Send a ", kAccepted, " file.");

@@ -2,6 +2,7 @@
 #define YOLO_IMAGE_DECODE_DECODE_H_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -12,9 +13,13 @@
 namespace yolo::image {
 
 struct DecodeOptions {
+  // For a decoder that has read the header: CheckedSize, and then `before_decoding`.
+  absl::StatusOr<Size> Admit(int64_t width, int64_t height) const;
+
   int64_t max_pixels = 0;
   // Lets a decoder leave out detail that this frame has no room for.
   std::optional<FrameFormat> reduce_for;
+  std::function<void(int64_t pixels)> before_decoding;
 };
 
 // Tells the format from the first bytes. Fails as Prepare does. The result may point into

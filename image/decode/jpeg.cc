@@ -99,8 +99,7 @@ absl::StatusOr<Bitmap> DecodeJpeg(std::string_view encoded, const DecodeOptions&
     return absl::OutOfRangeError(absl::StrCat(jpeg.guard.message(), " for a JPEG. Scale it down."));
   }
   if (!has_header) return jpeg.Failure();
-  ASSIGN_OR_RETURN(const Size size,
-                   CheckedSize(jpeg.image_width, jpeg.image_height, options.max_pixels));
+  ASSIGN_OR_RETURN(const Size size, options.Admit(jpeg.image_width, jpeg.image_height));
 
   const Orientation orientation = FindOrientation(jpeg);
   const int reduction =

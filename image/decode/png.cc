@@ -58,7 +58,7 @@ absl::StatusOr<Bitmap> DecodePng(std::string_view encoded, const DecodeOptions& 
   RETURN_IF_ERROR(Check(spng_set_png_buffer(png, encoded.data(), encoded.size())));
   spng_ihdr header;
   RETURN_IF_ERROR(Check(spng_get_ihdr(png, &header)));
-  ASSIGN_OR_RETURN(const Size size, CheckedSize(header.width, header.height, options.max_pixels));
+  ASSIGN_OR_RETURN(const Size size, options.Admit(header.width, header.height));
   RETURN_IF_ERROR(Check(spng_decode_chunks(png)));
 
   ASSIGN_OR_RETURN(Bitmap bitmap, ReadPixels(png, header, encoded, size));

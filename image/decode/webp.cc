@@ -36,8 +36,7 @@ absl::StatusOr<Bitmap> DecodeWebp(std::string_view encoded, const DecodeOptions&
   if (config.input.has_animation != 0) {
     return Invalid("animated WebP is not supported. Send its frames as separate images.");
   }
-  ASSIGN_OR_RETURN(const Size size,
-                   CheckedSize(config.input.width, config.input.height, options.max_pixels));
+  ASSIGN_OR_RETURN(const Size size, options.Admit(config.input.width, config.input.height));
 
   const Layout layout = config.input.has_alpha != 0 ? Layout::kRgba : Layout::kRgbx;
   ASSIGN_OR_RETURN(Bitmap bitmap, AllocateBitmap(layout, size));

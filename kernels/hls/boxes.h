@@ -25,6 +25,11 @@ constexpr bool Overlap(const Box& a, const Box& b, int32_t max_overlap) {
   return shared * kOne > (Area(a) + Area(b) - shared) * max_overlap;
 }
 
+constexpr bool HoldsCentre(const Box& region, const Box& box) {
+  return 2 * region.left <= box.left + box.right && box.left + box.right < 2 * region.right &&
+         2 * region.top <= box.top + box.bottom && box.top + box.bottom < 2 * region.bottom;
+}
+
 // The whole image, in the frame.
 constexpr Box PlacedBox(const Extent& x, const Extent& y) {
   return {x.offset * kSubpixels, y.offset * kSubpixels, (x.offset + x.resized) * kSubpixels,

@@ -23,16 +23,6 @@ struct Extent {
   int32_t resized;   // Its length after resizing.
 };
 
-// One image's options.
-struct Options {
-  int32_t min_score;       // A box needs at least this score.
-  int32_t max_overlap;     // A box is dropped above this IoU with a better one of its class.
-  int32_t max_detections;  // At least 1.
-  Extent x;
-  Extent y;
-  uint32_t excluded[kMaxClasses / 32];  // Bit c % 32 of word c / 32 leaves class c out.
-};
-
 // In subpixels. Right and bottom lie just outside.
 struct Box {
   int32_t left;
@@ -43,6 +33,23 @@ struct Box {
   bool operator==(const Box& other) const {
     return left == other.left && top == other.top && right == other.right && bottom == other.bottom;
   }
+};
+
+constexpr int kMaxRegions = 64;
+// As a class's score, it leaves the class out.
+constexpr int32_t kUnreachable = kOne + 1;
+
+// One image's options.
+struct Options {
+  int32_t min_score;       // A box needs at least this score,
+  int32_t max_overlap;     // and is dropped above this IoU with a better one of its class.
+  int32_t max_detections;  // At least 1.
+  Extent x;
+  Extent y;
+  // If there are any, a box needs its centre in one. They are in the original image.
+  int32_t regions;
+  Box region[kMaxRegions];
+  int32_t class_score[kMaxClasses];  // A box needs its class's too.
 };
 
 // Vitis pads a struct in memory to a power of two.

@@ -64,8 +64,12 @@ class Head {
   }
 
  private:
-  static bool Excludes(const Options& options, int class_id) {
-    return ((options.excluded[class_id / 32] >> (class_id % 32)) & 1) != 0;
+  bool InRegion(const Candidate& candidate, const Options& options) const {
+    if (options.regions == 0) return true;
+    const Box box = ToOriginal(BoxOf(candidate, options), options.x, options.y);
+    bool inside = false;
+    for (int i = 0; i < options.regions; ++i) inside |= HoldsCentre(options.region[i], box);
+    return inside;
   }
 
   int FirstChannel(const Candidate& place) const {
@@ -92,15 +96,18 @@ class Head {
     const bool exclusive = HasSoftmax(spec_.kind);
     ForEachReaching(first_class - 1, Cells(place), least_logit, [&](int cell) {
       const int64_t objectness = Sigmoid(logits_.At(first_class - 1, cell));
-      if (objectness < best.floor_score()) return;
+      if (objectness < best.floor_score() ||
+          !InRegion({0, cell, place.grid, place.anchor, 0}, options))
+        return;
       const auto softmax = logits_.SoftmaxOver(first_class, exclusive ? spec_.classes : 0, cell);
       for (uint16_t c = 0; c < spec_.classes; ++c) {
         const int32_t logit = logits_.At(first_class + c, cell);
-        if ((!exclusive && logit < least_logit) || Excludes(options, c)) continue;
+        if ((!exclusive && logit < least_logit) || objectness < options.class_score[c]) continue;
         const int32_t share =
             exclusive ? softmax.Share(logits_.Wide(first_class + c, cell)) : Sigmoid(logit);
         const auto score = static_cast<int32_t>(objectness * share / kOne);
-        if (score >= options.min_score) best.Offer({score, cell, place.grid, place.anchor, c});
+        if (score >= std::max(options.min_score, options.class_score[c]))
+          best.Offer({score, cell, place.grid, place.anchor, c});
       }
     });
   }
@@ -108,11 +115,14 @@ class Head {
   void CollectByClass(const Options& options, int32_t least_logit, const Candidate& place,
                       TopK& best) const {
     for (uint16_t c = 0; c < spec_.classes; ++c) {
-      if (Excludes(options, c)) continue;
+      if (options.class_score[c] >= kUnreachable) continue;
       if (best.overflowed()) least_logit = LeastLogitReaching(best.floor_score());
       const int channel = FirstChannel(place) + FirstClass(spec_.kind) + c;
       ForEachReaching(channel, Cells(place), least_logit, [&](int cell) {
-        best.Offer({Sigmoid(logits_.At(channel, cell)), cell, place.grid, place.anchor, c});
+        const Candidate candidate{Sigmoid(logits_.At(channel, cell)), cell, place.grid,
+                                  place.anchor, c};
+        if (candidate.score >= options.class_score[c] && InRegion(candidate, options))
+          best.Offer(candidate);
       });
     }
   }
@@ -123,7 +133,8 @@ class Head {
     for (uint16_t c = 0; c < spec_.classes; ++c) {
       const int32_t logit = logits_.Wide(c, 0);
       const int32_t score = softmax.Share(logit);
-      if (score >= options.min_score && !Excludes(options, c)) best.Offer({score, -logit, 0, 0, c});
+      if (score >= std::max(options.min_score, options.class_score[c]))
+        best.Offer({score, -logit, 0, 0, c});
     }
   }
 

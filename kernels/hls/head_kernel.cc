@@ -26,15 +26,20 @@ void ReadSpec(const int32_t* words, HeadSpec& spec) {
   }
 }
 
-void ReadOptions(const int32_t* words, Options& options) {
-  static_assert(sizeof(Options) == sizeof(int32_t) * (9 + kMaxClasses / 32),
+void ReadOptions(const int32_t* words, int classes, Options& options) {
+  static_assert(sizeof(Options) == sizeof(int32_t) * (10 + 4 * kMaxRegions + kMaxClasses),
                 "a member is not read");
   options.min_score = words[0];
   options.max_overlap = words[1];
   options.max_detections = words[2];
   options.x = {words[3], words[4], words[5]};
   options.y = {words[6], words[7], words[8]};
-  for (int i = 0; i < kMaxClasses / 32; ++i) options.excluded[i] = words[9 + i];
+  options.regions = std::min(words[9], kMaxRegions);
+  for (int i = 0; i < options.regions; ++i) {
+    options.region[i] = {words[10 + 4 * i], words[11 + 4 * i], words[12 + 4 * i],
+                         words[13 + 4 * i]};
+  }
+  for (int c = 0; c < classes; ++c) options.class_score[c] = words[10 + 4 * kMaxRegions + c];
 }
 
 }  // namespace
@@ -55,7 +60,7 @@ void yolo_head(const uint8_t* tensors, const int32_t* spec, const yolo::hls::Cha
   for (uint32_t image = 0; image < images; ++image) {
 #pragma HLS loop_tripcount max = 16
     Options wanted;
-    ReadOptions(options + image * (sizeof(Options) / sizeof(int32_t)), wanted);
+    ReadOptions(options + image * (sizeof(Options) / sizeof(int32_t)), bounded.classes, wanted);
     const PlainCodes<CardCodes> codes{{tensors, homes, image, wide != 0}};
     const HeadResult result = Head<PlainCodes<CardCodes>>(bounded, scales, codes)
                                   .Run(wanted, candidates, detections + image * bounded.top_k);

@@ -7,6 +7,7 @@ namespace yolo::server {
 namespace {
 
 constexpr std::chrono::milliseconds kTickPeriod(20);
+constexpr std::chrono::milliseconds kPause(500);
 constexpr int kTicksPerSurvey = 50;
 
 }  // namespace
@@ -36,11 +37,16 @@ Farm::Farm(FarmConfig config, Scheduler& scheduler, device::card::SharedFrames& 
   thread_ = std::jthread(std::bind_front(&Farm::Run, this));
 }
 
-void Farm::Want(const std::shared_ptr<const ServedModel>& model) {
+void Farm::Want(const ModelStore::Models& models) {
   const std::lock_guard lock(mutex_);
   std::erase_if(models_, [](const auto& it) { return it.expired(); });
-  models_.push_back(model);
-  for (Keeper& keeper : keepers_) keeper.Want(model);
+  models_.insert(models_.end(), models.begin(), models.end());
+  for (Keeper& keeper : keepers_) keeper.Want({models.begin(), models.end()});
+}
+
+void Farm::FailAll(const absl::Status& why) {
+  const std::lock_guard lock(mutex_);
+  for (Keeper& keeper : keepers_) keeper.Fail(why);
 }
 
 bool Farm::Settled(const ServedModel& model) const {
@@ -63,13 +69,19 @@ std::vector<DeviceStatus> Farm::Describe() const {
 }
 
 void Farm::Run(const std::stop_token& stop) {
-  for (int64_t tick = 0; !stop.stop_requested(); ++tick) {
+  Clock::time_point last_tick = Clock::now();
+  for (int64_t tick = 0, first_verdict = 0; !stop.stop_requested(); ++tick) {
     std::this_thread::sleep_for(kTickPeriod);
     const std::vector<int> stuck = scheduler_.Tick();
+    // If this process was paused, the answers may be there and not yet read.
+    const Clock::time_point now = Clock::now();
+    if (now - std::exchange(last_tick, now) > kPause) first_verdict = tick + kPause / kTickPeriod;
     const std::lock_guard lock(mutex_);
-    for (const int card : stuck)
-      keepers_[card - kCpu - 1].Fail(
-          absl::DeadlineExceededError("it hung: a batch outlasted --card-timeout"));
+    for (const int card : stuck) {
+      if (tick >= first_verdict)
+        keepers_[card - kCpu - 1].Fail(
+            absl::DeadlineExceededError("it hung: a batch outlasted --card-timeout"));
+    }
     if (tick % kTicksPerSurvey != 0) continue;
     FindLocalCards();
     cpu_energy_.Sample(Clock::now());

@@ -10,6 +10,7 @@
 #include "server/farm/cpu_energy.h"
 #include "server/farm/farm_config.h"
 #include "server/farm/keeper.h"
+#include "server/models/model_store.h"
 
 namespace yolo::server {
 
@@ -23,10 +24,12 @@ class Farm {
   // `config` must pass Check. The other two must outlive the farm.
   Farm(FarmConfig config, Scheduler& scheduler, device::card::SharedFrames& frames);
 
-  // Has every card, also later ones, load and test the model.
-  void Want(const std::shared_ptr<const ServedModel>& model);
+  // Has every card, also later ones, load and test the models.
+  void Want(const ModelStore::Models& models);
   // Whether every card has done so, or is out of order.
   bool Settled(const ServedModel& model) const;
+
+  void FailAll(const absl::Status& why);
 
   // The CPU, then the cards.
   std::vector<DeviceStatus> Describe() const;

@@ -1,6 +1,7 @@
 #include "server/farm/keeper.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "server/farm/self_test.h"
 #include "server/text.h"
@@ -14,6 +15,7 @@ using namespace std::chrono_literals;
 
 // Programming an Alveo takes several seconds.
 constexpr auto kTimeToOpen = 2min;
+constexpr auto kTimedFor = 5s;
 constexpr auto kLookPeriod = 50ms;
 // For a model that found no room, unless another leaves sooner.
 constexpr auto kRetryPeriod = 1min;
@@ -25,13 +27,13 @@ Keeper::Keeper(Options options, Scheduler& scheduler)
       scheduler_(scheduler),
       index_(scheduler.AddCard(options_.name)),
       auditor_(std::make_shared<Auditor>(options_.audit_every)) {
-  for (const auto& model : options_.models) Want(model.lock());
+  Want(options_.models);
   thread_ = std::jthread(std::bind_front(&Keeper::Run, this));
 }
 
-void Keeper::Want(const std::shared_ptr<const ServedModel>& model) {
+void Keeper::Want(const std::vector<std::weak_ptr<const ServedModel>>& models) {
   const std::lock_guard lock(mutex_);
-  wanted_.push_back({model, model.get()});
+  for (const auto& model : models) wanted_.push_back({model, model.lock().get()});
 }
 
 bool Keeper::Settled(const ServedModel& model) const {
@@ -61,6 +63,10 @@ DeviceStatus Keeper::status() const {
                       .quarantines = health_.quarantines(),
                       .audit_matches = auditor_->matches(),
                       .audit_mismatches = auditor_->mismatches()};
+  if (const Seconds wait = next_try_ - Clock::now();
+      status.state == DeviceState::kQuarantined && wait > 1s) {
+    absl::StrAppend(&status.reason, " (next try in ", std::lround(wait.count()), " s)");
+  }
   for (const Wanted& it : wanted_) {
     if (health_.serving() && !it.refusal.ok() && !it.model.expired())
       status.unfit.emplace_back(it.refusal.message());
@@ -81,6 +87,7 @@ void Keeper::Run(const std::stop_token& stop) {
       Log("card ", options_.name, " is ", kDeviceStateNames[static_cast<int>(health_.state())],
           ": ", OneLine(health_.reason()));
     readings_ = {};
+    next_try_ = After(Clock::now(), pause);
     std::erase_if(wanted_, [](const Wanted& it) { return it.model.expired(); });
     for (Wanted& it : wanted_) it = {it.model, it.address};
     if (never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); })) return;
@@ -98,47 +105,50 @@ absl::Status Keeper::Attach(const std::stop_token& stop) {
     card_ = card;
   }
   for (;;) {
-    if (const absl::Status status = Tend(card, info); !status.ok()) card->Fail(status);
+    Sense(card->readings());
+    absl::Status status = LoadDue(card, info);
+    if (status.ok() && scheduler_.PassedOver(index_, kTimedFor)) status = TimeAgain(card, info);
+    if (!status.ok()) card->Fail(status);
     RETURN_IF_ERROR(card->AwaitFailure(kLookPeriod));
   }
 }
 
-absl::Status Keeper::Tend(const std::shared_ptr<Card>& card, const device::DeviceInfo& info) {
-  Sense(card->readings());
-  // A card takes no work until it has passed with every model that it can hold.
-  std::vector<Loaded> passed;
+absl::Status Keeper::LoadDue(const std::shared_ptr<Card>& card, const device::DeviceInfo& info) {
+  struct Loaded {
+    Wanted* wanted;
+    std::shared_ptr<const ServedModel> model;
+    std::shared_ptr<device::card::CardProgram> program;
+    Seconds per_image;
+  };
+  // Every model gets the memory that it needs before any gets more.
+  std::vector<Loaded> loaded;
   absl::Status refusal;
   const std::vector<Wanted*> due = Due();
   for (Wanted* wanted : due) {
-    std::shared_ptr<const ServedModel> model = wanted->model.lock();
+    const std::shared_ptr<const ServedModel> model = wanted->model.lock();
     if (model == nullptr) continue;
-    absl::StatusOr<Loaded> loaded = LoadAndTest(card, info, model);
-    const absl::Status status = About("model " + Quoted(model->name), loaded.status());
-    if (loaded.ok()) {
-      passed.push_back(*std::move(loaded));
-    } else if (absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status)) {
-      refusal = status;
-    } else {
-      // A call that broke off may have heard of it before the card knows why.
-      RETURN_IF_ERROR(card->AwaitFailure(200ms));
-      return absl::InternalError(status.message());
-    }
-    const std::lock_guard lock(mutex_);
-    if (health_.reason().empty() && !status.ok() && wanted->refusal != status)
-      Log("card ", options_.name, " cannot run ", OneLine(absl::StrCat(status.message())));
-    wanted->refusal = status;
-    wanted->retry =
-        absl::IsResourceExhausted(status) ? Clock::now() + kRetryPeriod : Clock::time_point::max();
+    Enter(&Health::Load);
+    const auto program = card->Load(model->digest, model->plan, model->network, /*grow=*/false);
+    RETURN_IF_ERROR(NoteOutcome(*card, *wanted, *model, program.status()));
+    program.ok() ? loaded.push_back({wanted, model, *program}) : void(refusal = wanted->refusal);
+  }
+  // A card takes no work until it has passed with every model that it holds.
+  for (auto& [wanted, model, program, per_image] : loaded) {
+    Enter(&Health::Test);
+    const auto grown = card->Load(model->digest, model->plan, model->network, /*grow=*/true);
+    RETURN_IF_ERROR(NoteOutcome(*card, *wanted, *model, grown.status()));
+    ASSIGN_OR_RETURN(program, grown);
+    ASSIGN_OR_RETURN(per_image, SelfTest(*card, info, *program, *model));
   }
 
   std::unique_lock lock(mutex_);
   const bool joins = !health_.serving();
   lock.unlock();
-  if (joins && passed.empty()) return refusal;
+  if (joins && loaded.empty()) return refusal;
   if (joins) scheduler_.Enlist(index_, info);
-  for (Loaded& it : passed)
-    scheduler_.Offer(index_, *it.model, std::move(it.program), it.per_image);
+  for (const Loaded& it : loaded) Offer(card, it.model, it.program, it.per_image);
   lock.lock();
+  for (const Loaded& it : loaded) it.wanted->program = it.program;
   for (Wanted* wanted : due) wanted->tried = true;
   if (joins) {
     health_.Admit(Clock::now());
@@ -147,23 +157,53 @@ absl::Status Keeper::Tend(const std::shared_ptr<Card>& card, const device::Devic
   return absl::OkStatus();
 }
 
-absl::StatusOr<Keeper::Loaded> Keeper::LoadAndTest(const std::shared_ptr<Card>& card,
-                                                   const device::DeviceInfo& info,
-                                                   std::shared_ptr<const ServedModel> model) {
-  const auto enter = [this](void (Health::*state)()) {
-    const std::lock_guard lock(mutex_);
-    (health_.*state)();
-  };
-  enter(&Health::Load);
-  ASSIGN_OR_RETURN(const auto program, card->Load(model->digest, model->plan, model->network));
-  enter(&Health::Test);
-  ASSIGN_OR_RETURN(const Seconds per_image, SelfTest(*card, info, *program, *model));
+absl::Status Keeper::NoteOutcome(Card& card, Wanted& wanted, const ServedModel& model,
+                                 const absl::Status& outcome) {
+  const absl::Status status = About("model " + Quoted(model.name), outcome);
+  if (!status.ok() && !absl::IsInvalidArgument(status) && !absl::IsResourceExhausted(status)) {
+    // A call that broke off may have heard of it before the card knows why.
+    RETURN_IF_ERROR(card.AwaitFailure(200ms));
+    return absl::InternalError(status.message());
+  }
+  const std::lock_guard lock(mutex_);
+  if (health_.reason().empty() && !status.ok() && wanted.refusal != status) {
+    Log("card ", options_.name, " cannot run ", OneLine(absl::StrCat(status.message())));
+  }
+  wanted.refusal = status;
+  wanted.retry =
+      absl::IsResourceExhausted(status) ? Clock::now() + kRetryPeriod : Clock::time_point::max();
+  return absl::OkStatus();
+}
+
+// A card that was once measured as slow would otherwise get no work to prove that wrong.
+absl::Status Keeper::TimeAgain(const std::shared_ptr<Card>& card, const device::DeviceInfo& info) {
+  std::unique_lock lock(mutex_);
+  const std::list<Wanted> all = wanted_;
+  lock.unlock();
+  for (const Wanted& wanted : all) {
+    const auto model = wanted.model.lock();
+    const auto program = wanted.program.lock();
+    if (model == nullptr || program == nullptr) continue;
+    ASSIGN_OR_RETURN(const Seconds per_image,
+                     SelfTest(*card, info, *program, *model, /*timing_only=*/true));
+    Offer(card, model, program, per_image);
+  }
+  return absl::OkStatus();
+}
+
+void Keeper::Offer(const std::shared_ptr<Card>& card,
+                   const std::shared_ptr<const ServedModel>& model,
+                   std::shared_ptr<device::Program> program, Seconds per_image) {
   const auto condemn = [weak = std::weak_ptr(card)] {
     if (const auto strong = weak.lock())
       strong->Fail(absl::DataLossError("the audit found an answer that differs from the CPU's"));
   };
-  auto watched = auditor_->Watch(program, model, condemn);
-  return Loaded{std::move(model), std::move(watched), per_image};
+  scheduler_.Offer(index_, *model, auditor_->Watch(std::move(program), model, condemn), per_image);
+}
+
+void Keeper::Enter(void (Health::*state)()) {
+  const std::lock_guard lock(mutex_);
+  (health_.*state)();
 }
 
 std::vector<Keeper::Wanted*> Keeper::Due() {

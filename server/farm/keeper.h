@@ -31,8 +31,8 @@ class Keeper {
 
   Auditor& auditor() const { return *auditor_; }
 
-  // The card holds the model for as long as anyone else does.
-  void Want(const std::shared_ptr<const ServedModel>& model);
+  // The card holds each for as long as anyone else does.
+  void Want(const std::vector<std::weak_ptr<const ServedModel>>& models);
   // Whether there is no point in waiting: it has tried the model, or is out of order.
   bool Settled(const ServedModel& model) const;
   // Never blocks.
@@ -48,20 +48,20 @@ class Keeper {
     bool tried = false;
     absl::Status refusal;
     Clock::time_point retry = Clock::time_point::max();
-  };
-  struct Loaded {
-    std::shared_ptr<const ServedModel> model;
-    std::shared_ptr<device::Program> program;
-    Seconds per_image;
+    std::weak_ptr<device::card::CardProgram> program;  // The model's route owns it.
   };
 
   void Run(const std::stop_token& stop);
   // Returns when the card has failed.
   absl::Status Attach(const std::stop_token& stop);
-  absl::Status Tend(const std::shared_ptr<Card>& card, const device::DeviceInfo& info);
-  absl::StatusOr<Loaded> LoadAndTest(const std::shared_ptr<Card>& card,
-                                     const device::DeviceInfo& info,
-                                     std::shared_ptr<const ServedModel> model);
+  absl::Status LoadDue(const std::shared_ptr<Card>& card, const device::DeviceInfo& info);
+  // Returns a failure only if it is the card's and not the model's.
+  absl::Status NoteOutcome(Card& card, Wanted& wanted, const ServedModel& model,
+                           const absl::Status& outcome);
+  absl::Status TimeAgain(const std::shared_ptr<Card>& card, const device::DeviceInfo& info);
+  void Offer(const std::shared_ptr<Card>& card, const std::shared_ptr<const ServedModel>& model,
+             std::shared_ptr<device::Program> program, Seconds per_image);
+  void Enter(void (Health::*state)());
   std::vector<Wanted*> Due();
   void Sense(const device::card::Readings& readings);
 
@@ -72,6 +72,7 @@ class Keeper {
 
   mutable std::mutex mutex_;  // Guards the fields below.
   Health health_;
+  Clock::time_point next_try_;
   std::weak_ptr<Card> card_;
   std::list<Wanted> wanted_;  // Only the keeper's thread erases.
   device::card::Readings readings_;

@@ -16,7 +16,8 @@ Seconds Patience(const device::DeviceInfo& info, Seconds estimate) {
 }  // namespace
 
 absl::StatusOr<Seconds> SelfTest(device::card::Card& card, const device::DeviceInfo& info,
-                                 device::card::CardProgram& program, const ServedModel& model) {
+                                 device::card::CardProgram& program, const ServedModel& model,
+                                 bool timing_only) {
   const auto await = [&](const auto& start) {
     const auto end = std::make_shared<std::promise<void>>();
     const std::future<void> ended = end->get_future();
@@ -27,7 +28,8 @@ absl::StatusOr<Seconds> SelfTest(device::card::Card& card, const device::DeviceI
     ended.wait();
     return card.AwaitFailure({});
   };
-  RETURN_IF_ERROR(await([&](auto done) { program.SelfTest(model.self_test, std::move(done)); }));
+  if (!timing_only)
+    RETURN_IF_ERROR(await([&](auto done) { program.SelfTest(model.self_test, std::move(done)); }));
 
   device::Job job{model.self_test.frame, model.self_test.options};
   job.options.min_score = hls::kOne;

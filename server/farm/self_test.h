@@ -7,9 +7,10 @@
 namespace yolo::server {
 
 // Has every core of the card compute the model's known answer, and then times one ordinary image.
-// Blocks. A failure is also the card's.
+// Blocks. A failure is also the card's. With `timing_only`, it does only the last.
 absl::StatusOr<Seconds> SelfTest(device::card::Card& card, const device::DeviceInfo& info,
-                                 device::card::CardProgram& program, const ServedModel& model);
+                                 device::card::CardProgram& program, const ServedModel& model,
+                                 bool timing_only = false);
 
 }  // namespace yolo::server
 

@@ -84,9 +84,13 @@ void Metrics::RecordBatch(const ServedModel& model, const device::DeviceInfo& de
   SeriesOf(model.name)->RecordBatch(model, device, jobs);
 }
 
-std::vector<prometheus::MetricFamily> Metrics::Collect(const ModelStore::Models& models,
+void Metrics::RecordDrop(const ServedModel& model) { SeriesOf(model.name)->RecordDrop(); }
+
+std::vector<prometheus::MetricFamily> Metrics::Collect(const ModelStore& store,
                                                        const Scheduler::Snapshot& scheduler,
-                                                       const std::vector<DeviceStatus>& devices) {
+                                                       const std::vector<DeviceStatus>& devices,
+                                                       const Tls* tls) {
+  const ModelStore::Models models = store.models();
   {
     const std::lock_guard lock(mutex_);
     absl::erase_if(models_, [&](const auto& entry) {
@@ -96,6 +100,14 @@ std::vector<prometheus::MetricFamily> Metrics::Collect(const ModelStore::Models&
   }
   Scrape scrape;
   scrape.Add({"yolo_build_info", Gauge, "The server's version."}, {{"version", YOLO_VERSION}}, 1);
+  scrape.Add({"yolo_streams", Gauge, "Open DetectStream calls."}, {}, streams_);
+  scrape.Add({"yolo_model_errors", Gauge, "Model files that could not be loaded."}, {},
+             store.errors().size());
+  if (tls != nullptr) {
+    scrape.Add({"yolo_certificate_expiry_timestamp_seconds", Gauge,
+                "When the certificate in use expires."},
+               {}, Seconds(tls->expires.time_since_epoch()).count());
+  }
   AddQueue(scheduler, scrape);
   for (const DeviceStatus& device : devices) AddDevice(device, &device != &devices[kCpu], scrape);
   SeriesOf("")->AddTo(scrape);

@@ -1,6 +1,7 @@
 #ifndef YOLO_SERVER_METRICS_METRICS_H_
 #define YOLO_SERVER_METRICS_METRICS_H_
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -12,6 +13,7 @@
 #include "server/farm/device_status.h"
 #include "server/models/model_store.h"
 #include "server/scheduler/scheduler.h"
+#include "system/tls.h"
 
 namespace yolo::server {
 
@@ -25,15 +27,19 @@ class Metrics {
   void RecordRequest(const Request& request, absl::StatusCode code);
   void RecordBatch(const ServedModel& model, const device::DeviceInfo& device,
                    std::span<device::Job* const> jobs);
+  void RecordDrop(const ServedModel& model);
+  void CountStreams(int change) { streams_ += change; }
 
-  // Forgets models that are not among `models`.
-  std::vector<prometheus::MetricFamily> Collect(const ModelStore::Models& models,
+  // Forgets models that the store no longer has. `tls` is null without TLS.
+  std::vector<prometheus::MetricFamily> Collect(const ModelStore& store,
                                                 const Scheduler::Snapshot& scheduler,
-                                                const std::vector<DeviceStatus>& devices);
+                                                const std::vector<DeviceStatus>& devices,
+                                                const Tls* tls);
 
  private:
   std::shared_ptr<ModelSeries> SeriesOf(const std::string& model);
 
+  std::atomic<int> streams_ = 0;
   std::mutex mutex_;
   absl::flat_hash_map<std::string, std::shared_ptr<ModelSeries>> models_;  // Guarded by mutex_.
 };

@@ -71,6 +71,8 @@ void ModelSeries::AddTo(Scrape& scrape) const {
                {{"model", name_}, {"code", absl::StatusCodeToString(kCodes[i])}}, requests_[i]);
   }
   if (name_.empty()) return;
+  scrape.Add({"yolo_stream_dropped_frames_total", Counter, "Frames that gave way to a newer one."},
+             {{"model", name_}}, drops_);
   scrape.Add({"yolo_request_duration_seconds", Histogram,
               "Time that successful requests spent in the server."},
              {{"model", name_}}, durations_.back().Collect());

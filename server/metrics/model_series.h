@@ -20,6 +20,7 @@ class ModelSeries {
   explicit ModelSeries(std::string name);
 
   void RecordRequest(const StageTimes& times, absl::StatusCode code);
+  void RecordDrop() { ++drops_; }
   // An empty batch only makes the device's series.
   void RecordBatch(const ServedModel& model, const device::DeviceInfo& device,
                    std::span<device::Job* const> jobs);
@@ -30,7 +31,7 @@ class ModelSeries {
   using enum absl::StatusCode;
   static constexpr std::array kCodes = {
       kOk,         kCancelled,   kInvalidArgument, kDeadlineExceeded, kNotFound, kResourceExhausted,
-      kOutOfRange, kUnavailable, kInternal};
+      kOutOfRange, kUnavailable, kUnauthenticated, kInternal};
 
   struct OnDevice {
     OnDevice(const ServedModel& model, const device::DeviceInfo& device);
@@ -44,6 +45,7 @@ class ModelSeries {
 
   const std::string name_;
   std::array<std::atomic<int64_t>, kCodes.size()> requests_{};
+  std::atomic<int64_t> drops_ = 0;
   std::deque<prometheus::Histogram> durations_;  // Each stage's, and then their sum.
 
   mutable std::mutex mutex_;

@@ -8,56 +8,44 @@
 namespace yolo::server {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Clients refuse a status message of more than a few kilobytes.
 constexpr size_t kMaxListBytes = 500;
 
-absl::StatusOr<std::vector<fs::path>> FindModelFiles(const fs::path& path) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) return std::vector{path};
-
-  std::vector<fs::path> files;
-  for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
-    const fs::path& file = entry->path();
-    if (file.extension() == ".yolo" && !file.filename().string().starts_with('.')) {
-      files.push_back(file);
-    }
-  }
-  if (error) return Invalid(path.string(), ": ", error.message());
-  if (files.empty()) {
-    return absl::NotFoundError(path.string() +
-                               ": no .yolo file in this folder. Make one with `yolo-model build` "
-                               "or `yolo-model pull`.");
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
 }  // namespace
 
-absl::StatusOr<ModelStore> ModelStore::Load(const fs::path& path,
-                                            const device::cpu::CpuDevice& cpu) {
-  ASSIGN_OR_RETURN(const std::vector<fs::path> files, FindModelFiles(path));
-  Models models;
-  for (const fs::path& file : files) {
-    const std::string name = file.stem().string();
-    if (!IsUtf8(name)) {
-      return Invalid(Quoted(file.string()), ": a model's name must be UTF-8. Rename the file.");
-    }
-    ASSIGN_OR_RETURN(model::StoredPlan stored, model::ReadPlan(file));
-    auto model = MakeServedModel(name, std::move(stored), cpu);
-    RETURN_IF_ERROR(About(file.string(), model.status()));
-    models.push_back(*std::move(model));
-  }
-  return ModelStore(std::move(models));
+// Here and in Remove, the old version is destroyed after the lock is released.
+void ModelStore::Put(std::shared_ptr<const ServedModel> model) {
+  const std::lock_guard lock(mutex_);
+  const auto place = std::ranges::lower_bound(models_, model->name, {}, &ServedModel::name);
+  place != models_.end() && (*place)->name == model->name ? place->swap(model)
+                                                          : void(models_.insert(place, model));
 }
 
-ModelStore::ModelStore(Models models) : models_(std::move(models)) {
-  std::ranges::sort(models_, {}, &ServedModel::name);
+void ModelStore::Remove(const std::string& name) {
+  const Models before = models();
+  const std::lock_guard lock(mutex_);
+  std::erase_if(models_, [&](const auto& model) { return model->name == name; });
+}
+
+void ModelStore::SetErrors(std::vector<std::string> errors) {
+  const std::lock_guard lock(mutex_);
+  errors_ = std::move(errors);
+}
+
+ModelStore::Models ModelStore::models() const {
+  const std::lock_guard lock(mutex_);
+  return models_;
+}
+
+std::vector<std::string> ModelStore::errors() const {
+  const std::lock_guard lock(mutex_);
+  return errors_;
 }
 
 absl::StatusOr<std::shared_ptr<const ServedModel>> ModelStore::Find(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  if (models_.empty())
+    return absl::NotFoundError("model: this server's folder of models is empty.");
   if (name.empty()) {
     if (models_.size() == 1) return models_.front();
     return Invalid("model: not set, and this server has several. Name one of ", NamesForMessage());

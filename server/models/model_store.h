@@ -1,9 +1,8 @@
 #ifndef YOLO_SERVER_MODELS_MODEL_STORE_H_
 #define YOLO_SERVER_MODELS_MODEL_STORE_H_
 
-#include <filesystem>
 #include <memory>
-#include <span>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -12,21 +11,20 @@
 
 namespace yolo::server {
 
-// The models that a server offers. Thread-safe.
+// The models that a server offers now. A request keeps the version that it found. Thread-safe.
 class ModelStore {
  public:
   using Models = std::vector<std::shared_ptr<const ServedModel>>;
 
-  // Loads one .yolo file, or all that lie directly in a folder and are not hidden. Each is named by
-  // its file's stem. Fails if any of them cannot be served, or if there is none.
-  static absl::StatusOr<ModelStore> Load(const std::filesystem::path& path,
-                                         const device::cpu::CpuDevice& cpu);
-
-  // At least one model, with distinct names.
-  explicit ModelStore(Models models);
+  // In place of any with the same name.
+  void Put(std::shared_ptr<const ServedModel> model);
+  void Remove(const std::string& name);
+  // Why files could not be loaded.
+  void SetErrors(std::vector<std::string> errors);
 
   // Sorted by name.
-  const Models& models() const { return models_; }
+  Models models() const;
+  std::vector<std::string> errors() const;
 
   // An empty `name` stands for the only model. A failure lists the names to choose from.
   absl::StatusOr<std::shared_ptr<const ServedModel>> Find(const std::string& name) const;
@@ -34,7 +32,9 @@ class ModelStore {
  private:
   std::string NamesForMessage() const;
 
+  mutable std::mutex mutex_;  // Guards the fields below.
   Models models_;
+  std::vector<std::string> errors_;
 };
 
 }  // namespace yolo::server

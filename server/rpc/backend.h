@@ -6,6 +6,7 @@
 #include "server/metrics/metrics.h"
 #include "server/models/model_store.h"
 #include "server/scheduler/scheduler.h"
+#include "server/security/credentials.h"
 
 namespace yolo::server {
 
@@ -16,6 +17,7 @@ struct Backend {
   const Farm& farm;
   Metrics& metrics;
   std::pmr::memory_resource& frames;
+  const Credentials& credentials;
   RequestLimits limits;
 };
 

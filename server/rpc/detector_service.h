@@ -11,8 +11,10 @@ class Service;
 
 namespace yolo::server {
 
+class CameraStreams;
+
 // yolo.v1.Detector. It leaves all slow work to the Scheduler, so gRPC's threads never wait.
-std::unique_ptr<grpc::Service> MakeDetectorService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeDetectorService(const Backend& backend, CameraStreams& streams);
 
 }  // namespace yolo::server
 

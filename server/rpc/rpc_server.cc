@@ -7,7 +7,10 @@
 #include <chrono>
 #include <limits>
 
+#include "server/rpc/camera_stream.h"
 #include "server/rpc/detector_service.h"
+#include "server/rpc/kserve_service.h"
+#include "server/rpc/tls_credentials.h"
 #include "yolo/v1/detector.grpc.pb.h"
 
 namespace yolo::server {
@@ -31,29 +34,36 @@ void Configure(grpc::ServerBuilder& builder) {
 
 }  // namespace
 
-RpcServer::RpcServer() = default;
+RpcServer::RpcServer(const Backend& backend)
+    : backend_(backend),
+      streams_(std::make_unique<CameraStreams>(backend_)),
+      detector_(MakeDetectorService(backend_, *streams_)),
+      kserve_(MakeKServeService(backend_, ready_)),
+      credentials_(MakeServerCredentials(backend_.credentials)) {}
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& address,
+                                                            std::chrono::seconds connection_age,
                                                             const Backend& backend) {
   // Both affect only builders that are made afterwards.
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
-  std::unique_ptr<RpcServer> rpc(new RpcServer);
+  std::unique_ptr<RpcServer> rpc(new RpcServer(backend));
   rpc->address_ = address;
-  rpc->detector_ = MakeDetectorService(backend);
 
   grpc::ServerBuilder builder;
   Configure(builder);
-  builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(),
-                           &rpc->address_.port);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                             static_cast<int>(1000 * connection_age.count()));
+  builder.AddListeningPort(address.ToString(), rpc->credentials_, &rpc->address_.port);
   builder.RegisterService(rpc->detector_.get());
+  builder.RegisterService(rpc->kserve_.get());
   rpc->server_ = builder.BuildAndStart();
   if (rpc->server_ == nullptr) {
     return absl::UnavailableError("cannot listen on " + address.ToString() +
                                   ". Pick another address or port.");
   }
-  rpc->SetReady(backend.scheduler.AnyDeviceWorks());
+  rpc->SetReady(false);
   rpc->to_self_ = rpc->server_->InProcessChannel({});
   return rpc;
 }
@@ -69,8 +79,10 @@ void RpcServer::Nudge() {
   v1::Detector::Stub(to_self_).GetStatus(&context, {}, &unused);
 }
 
+void RpcServer::EndStreams() { streams_->End(); }
+
 void RpcServer::SetReady(bool ready) {
-  if (std::exchange(ready_, ready) == ready) return;
+  if (ready_.exchange(ready) == ready) return;
   for (const char* service : {"", "yolo.v1.Detector"})
     server_->GetHealthCheckService()->SetServingStatus(service, ready);
 }

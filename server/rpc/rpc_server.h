@@ -1,9 +1,9 @@
 #ifndef YOLO_SERVER_RPC_RPC_SERVER_H_
 #define YOLO_SERVER_RPC_RPC_SERVER_H_
 
+#include <atomic>
 #include <chrono>
 #include <memory>
-#include <optional>
 
 #include "absl/status/statusor.h"
 #include "server/rpc/backend.h"
@@ -12,16 +12,22 @@
 namespace grpc {
 class Channel;
 class Server;
+class ServerCredentials;
 class Service;
 }  // namespace grpc
 
 namespace yolo::server {
 
-// The gRPC port: yolo.v1.Detector, the standard health service and reflection.
+class CameraStreams;
+
+// The gRPC port: yolo.v1.Detector, the Open Inference Protocol, the standard health service and
+// reflection.
 class RpcServer {
  public:
-  // Listens, and at once reports whether a device works.
+  // Listens, and reports that it is not ready. Clients are asked to connect anew after
+  // `connection_age`, so that new replicas get their share; calls under way go on.
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const Address& address,
+                                                          std::chrono::seconds connection_age,
                                                           const Backend& backend);
   // Gives replies a moment to leave, then cancels what is still open, such as health watches, and
   // waits for the Scheduler to complete the requests that it holds.
@@ -37,13 +43,19 @@ class RpcServer {
 
   // What the health service reports.
   void SetReady(bool ready);
+  // See CameraStreams::End.
+  void EndStreams();
 
  private:
-  RpcServer();
+  explicit RpcServer(const Backend& backend);
 
+  const Backend backend_;
   Address address_;
-  std::optional<bool> ready_;
-  std::unique_ptr<grpc::Service> detector_;
+  std::atomic<bool> ready_ = true;
+  const std::unique_ptr<CameraStreams> streams_;
+  const std::unique_ptr<grpc::Service> detector_;
+  const std::unique_ptr<grpc::Service> kserve_;
+  const std::shared_ptr<grpc::ServerCredentials> credentials_;
   std::unique_ptr<grpc::Server> server_;
   std::shared_ptr<grpc::Channel> to_self_;
 };

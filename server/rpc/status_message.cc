@@ -42,6 +42,7 @@ void WriteStatus(const Backend& backend, v1::GetStatusResponse& reply) {
     model.set_task(network.head.classifies() ? v1::TASK_CLASSIFY : v1::TASK_DETECT);
   }
 
+  for (const std::string& error : backend.models.errors()) reply.add_model_errors(OneLine(error));
   for (const DeviceStatus& status : backend.farm.Describe())
     WriteDevice(status, *reply.add_devices());
 

@@ -8,12 +8,33 @@ namespace {
 
 constexpr Seconds kNever(INFINITY);
 
-bool IsConfined(const Request& request) { return request.struck.size() >= kMaxStruck; }
+bool IsConfined(const Request& request) { return request.record.struck.size() >= kMaxStruck; }
+bool HasStruck(const Request& request, const DeviceView& card) {
+  return std::ranges::count(request.record.struck, card.index) > 0;
+}
+bool CanRun(const DeviceView& device, const Request& request) {
+  return device.TimeFor(*request.model) < kNever;
+}
 
-bool MayTake(const DeviceView& device, const Request& request) {
-  return device.TimeFor(*request.model) < kNever &&
-         (device.index == kCpu || !IsConfined(request) ||
-          std::ranges::count(request.struck, device.index) > 0);
+int CardsFor(const Request& request, std::span<const DeviceView> devices) {
+  return static_cast<int>(std::ranges::count_if(
+      devices.subspan(kCpu + 1), [&](const DeviceView& card) { return CanRun(card, request); }));
+}
+
+bool MayTake(const DeviceView& device, const Request& request, std::span<const DeviceView> devices,
+             Clock::time_point now) {
+  if (!CanRun(device, request)) return false;
+  if (device.index == kCpu || request.record.struck.empty()) return true;
+  if (CanRun(devices[kCpu], request)) {
+    return (request.record.on_trial && HasStruck(request, device)) ||
+           (!IsConfined(request) && CardsFor(request, devices) > 1);
+  }
+  if (!IsConfined(request) || HasStruck(request, device)) return true;
+  const auto struck_and_back = [&](const DeviceView& card) {
+    return HasStruck(request, card) && CanRun(card, request);
+  };
+  return now - request.record.since > kWaitForStruck && CardsFor(request, devices) > 1 &&
+         std::ranges::none_of(devices, struck_and_back);
 }
 
 // If it joins the device's backlog.
@@ -31,10 +52,11 @@ class Planner {
     for (Request* request : s_.ready) {
       DeviceView* const device = Place(*request);
       if (device == nullptr) continue;
-      if (device->index != kCpu && IsConfined(*request)) {
+      if (MustRunAlone(*request)) {
         if (!choice_ && device->idle && device->free_lanes > 0)
           return BatchChoice{device->index, {request}, /*alone=*/true};
         device->free_lanes = 0;
+        device->live_lane = false;
       }
       if (choice_ ? Joins(*request, *device) : HasLane(*device, *request)) Add(*request, *device);
       device->backlog += device->TimeFor(*request->model) / device->cores;
@@ -47,6 +69,10 @@ class Planner {
  private:
   Seconds Left(const Request& request) const { return request.deadline - s_.now; }
 
+  bool MustRunAlone(const Request& request) const {
+    return IsConfined(request) && !CanRun(devices_[kCpu], request);
+  }
+
   // Cards need a thread that decodes for them.
   bool CpuCanSpareLane() const {
     return devices_[kCpu].free_lanes > (devices_[kCpu].lanes > 1 ? 1 : 0);
@@ -54,21 +80,19 @@ class Planner {
 
   // A thread that bulk work took now would be missed by a live request that is not yet decoded.
   bool HasLane(const DeviceView& device, const Request& request) const {
-    return device.free_lanes >
-           (device.index == kCpu && request.priority == kBulk ? s_.undecoded_live : 0);
+    if (request.priority == kLive) return device.free_lanes > 0 || device.live_lane;
+    return device.free_lanes > (device.index == kCpu ? s_.undecoded_live : 0);
   }
 
   DeviceView* Place(const Request& request) {
     DeviceView* card = nullptr;
-    int cards = 0;
     for (DeviceView& device : std::span(devices_).subspan(kCpu + 1)) {
-      if (!MayTake(device, request)) continue;
-      if (++cards == 1 || FinishIn(device, request) < FinishIn(*card, request)) card = &device;
+      if (!MayTake(device, request, devices_, s_.now)) continue;
+      if (card == nullptr || FinishIn(device, request) < FinishIn(*card, request)) card = &device;
     }
     DeviceView& cpu = devices_[kCpu];
-    if (!MayTake(cpu, request)) return card;
-    if (card == nullptr || IsConfined(request) || (!request.struck.empty() && cards == 1))
-      return &cpu;
+    if (!CanRun(cpu, request)) return card;
+    if (card == nullptr) return &cpu;
 
     const Seconds on_card = FinishIn(*card, request);
     const Seconds on_cpu = FinishIn(cpu, request);
@@ -83,7 +107,7 @@ class Planner {
   bool Joins(const Request& request, const DeviceView& device) const {
     const Request& first = *choice_->requests.front();
     if (device.index != choice_->device || request.model != first.model ||
-        request.priority != first.priority || IsConfined(request)) {
+        request.priority != first.priority || MustRunAlone(request)) {
       return false;
     }
     const auto images = std::ssize(choice_->requests) + 1;
@@ -101,13 +125,13 @@ class Planner {
   // A slow device loses to the fast ones for each of the few frames that are decoded. It should
   // still take one if it would be done before they are through all that waits.
   void HelpWithBacklog() {
-    if (s_.ready.empty() || !s_.ready.back()->struck.empty()) return;
+    if (s_.ready.empty() || !s_.ready.back()->record.struck.empty()) return;
     Request& last = *s_.ready.back();
     double images_per_second = 0;
     double images = s_.undecoded;
     bool cards_full = true;
     for (const DeviceView& card : std::span(devices_).subspan(kCpu + 1)) {
-      if (!MayTake(card, last)) continue;
+      if (!CanRun(card, last)) continue;
       const double rate = card.cores / card.TimeFor(*last.model).count();
       images_per_second += rate;
       images += rate * card.backlog.count();
@@ -142,9 +166,9 @@ std::optional<BatchChoice> ChooseBatch(const Situation& situation) {
   return Planner(situation).Choose();
 }
 
-bool HasDevice(const Request& request, std::span<const DeviceView> devices) {
-  return std::ranges::any_of(devices,
-                             [&](const DeviceView& device) { return MayTake(device, request); });
+bool HasDevice(const Request& request, std::span<const DeviceView> devices, Clock::time_point now) {
+  return std::ranges::any_of(
+      devices, [&](const DeviceView& device) { return MayTake(device, request, devices, now); });
 }
 
 }  // namespace yolo::server

@@ -14,6 +14,8 @@ namespace yolo::server {
 // image.
 constexpr Seconds kLongestBatch(0.025);
 
+constexpr Seconds kWaitForStruck(3);
+
 struct DeviceView {
   // On one core, with the rests of a hot card. Infinite if the device cannot run the model now.
   Seconds TimeFor(const ServedModel& model) const;
@@ -22,6 +24,8 @@ struct DeviceView {
   uint64_t tenure = 0;  // 0 while it takes no work.
   int lanes = 1;
   int free_lanes = 1;
+  bool live_lane =
+      false;  // Bulk work has filled a card's lanes, and one live batch may overtake it.
   int cores = 1;
   int max_batch = 1;
   double duty = 1;  // The share of the time that it may work.
@@ -51,13 +55,14 @@ struct BatchChoice {
 // pencilled in for its device, and never waits for more. The CPU gets a frame only if no card can
 // take it, meet its deadline or start it within the limit on queue delay.
 //
-// A frame that has struck a card is kept from the last working one, and after kMaxStruck from all
-// others. If the CPU takes no work, it runs alone on one that it has struck, which settles the
-// blame.
+// A frame that has struck a card is kept from the last working one, and after kMaxStruck goes to
+// the CPU. If that takes no work, it runs alone, which settles the blame: on a card that it has
+// struck, or after kWaitForStruck on another that is not the last. One on trial goes to a card that
+// it has struck.
 std::optional<BatchChoice> ChooseBatch(const Situation& situation);
 
 // Whether any device may take the request, however busy it is.
-bool HasDevice(const Request& request, std::span<const DeviceView> devices);
+bool HasDevice(const Request& request, std::span<const DeviceView> devices, Clock::time_point now);
 
 }  // namespace yolo::server
 

@@ -6,6 +6,7 @@ void DeviceSlot::Enlist(device::DeviceInfo info) {
   ++tenures_;
   working_ = true;
   taken_whole_ = false;
+  bulk_batches_ = 0;
   workload_ = Workload(info.cores);
   info_ = std::make_shared<device::DeviceInfo>(std::move(info));
 }
@@ -19,6 +20,7 @@ DeviceView DeviceSlot::View(Clock::time_point now) {
           .tenure = tenure(),
           .lanes = info_->lanes,
           .free_lanes = std::max(open_lanes - workload_.batches(), 0),
+          .live_lane = index_ != kCpu && bulk_batches_ > 0 && workload_.batches() == open_lanes,
           .cores = info_->cores,
           .max_batch = info_->max_batch,
           .duty = duty_,
@@ -31,7 +33,9 @@ DeviceLoad DeviceSlot::Load(Clock::time_point now) {
 }
 
 void DeviceSlot::Start(Clock::time_point now, const BatchChoice& batch) {
+  NoteUse(now);
   taken_whole_ = batch.alone;
+  if (batch.requests.front()->priority == kBulk) ++bulk_batches_;
   workload_.Start(now, &batch, static_cast<int>(batch.requests.size()),
                   batch.requests.front()->model->routes[index_].per_image);
 }
@@ -40,7 +44,9 @@ void DeviceSlot::Finish(Clock::time_point now, const BatchChoice& batch, uint64_
   const auto images = std::ssize(batch.requests);
   (ok ? images_ : retries_) += images;
   if (tenure != tenures_) return;
+  NoteUse(now);
   taken_whole_ = false;
+  if (batch.requests.front()->priority == kBulk) --bulk_batches_;
   const Seconds per_image = workload_.Finish(now, &batch);
   if (!ok) return Withdraw();
   Seconds& estimate = batch.requests.front()->model->routes[index_].per_image;

@@ -36,7 +36,9 @@ class DeviceSlot {
   bool Stuck(Clock::time_point now, Seconds patience) const {
     return working_ && workload_.Stuck(now, patience);
   }
+  Clock::time_point last_used() const { return last_used_; }
 
+  void NoteUse(Clock::time_point now) { last_used_ = now; }
   void Start(Clock::time_point now, const BatchChoice& batch);
   // Updates the model's route. A failure withdraws the device, unless that tenure is already over.
   void Finish(Clock::time_point now, const BatchChoice& batch, uint64_t tenure, bool ok);
@@ -48,7 +50,9 @@ class DeviceSlot {
   bool working_ = false;
   double duty_ = 1;
   Clock::time_point rested_;
+  Clock::time_point last_used_;
   bool taken_whole_ = false;
+  int bulk_batches_ = 0;
   Workload workload_;
   int64_t images_ = 0;
   int64_t retries_ = 0;

@@ -23,10 +23,16 @@ struct StageTimes {
   Clock::duration total() const { return queue + decode + network + head; }
 };
 
-// The cards that failed while they had an image. It may be to blame, so after this many it gets no
-// chance at another.
+// After this many cards have failed while they had an image, it is confined: see ChooseBatch.
 constexpr size_t kMaxStruck = 2;
-using Struck = absl::InlinedVector<int, kMaxStruck>;
+
+// What speaks against an image, or against others with the same pixels.
+struct Record {
+  absl::InlinedVector<int, kMaxStruck> struck;  // Those cards.
+  Clock::time_point since;
+  bool on_trial = false;  // This copy is to show whether they fail with it again.
+  bool guilty = false;    // It has failed a card that had nothing else.
+};
 
 // One image's way through the Scheduler. A transport derives from this to supply the image and to
 // carry the answer back.
@@ -54,12 +60,13 @@ class Request {
   StageTimes times;
 
   // The rest is the Scheduler's, under its mutex.
-  Struck struck;
+  Record record;
 
  private:
   friend class Scheduler;
 
   bool cancelled_ = false;
+  Clock::time_point had_device_;
   Seconds cost_{};  // What it adds to the wait of later requests.
 };
 

@@ -1,9 +1,9 @@
 #include "server/scheduler/scheduler.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "server/scheduler/step.h"
 
 namespace yolo::server {
@@ -32,6 +32,30 @@ void Scheduler::Cancel(Request& request) {
   if (std::erase(waiting_[request.priority], &request) > 0) step.DropIfUnwanted(request);
 }
 
+Scheduler::Claim Scheduler::MakeClaim(int64_t bytes, int decoders) {
+  backlogs_[kLive].bytes += bytes;
+  decoders_with_claims_ += decoders;
+  return {this, [bytes, decoders](Scheduler* s) {
+            const std::lock_guard lock(s->mutex_);
+            s->backlogs_[kLive].bytes -= bytes;
+            s->decoders_with_claims_ -= decoders;
+            s->claim_ended_.notify_all();
+          }};
+}
+
+Scheduler::Claim Scheduler::ClaimIfRoom(int64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  return Total(backlogs_).bytes + bytes <= options_.limit.bytes ? MakeClaim(bytes, 0) : nullptr;
+}
+
+Scheduler::Claim Scheduler::ClaimToDecode(int64_t bytes) {
+  std::unique_lock lock(mutex_);
+  claim_ended_.wait(lock, [&] {
+    return decoders_with_claims_ == 0 || Total(backlogs_).bytes + bytes <= options_.limit.bytes;
+  });
+  return MakeClaim(bytes, 1);
+}
+
 int Scheduler::AddCard(const std::string& name) {
   const std::lock_guard lock(mutex_);
   const int index = static_cast<int>(devices_.size());
@@ -48,8 +72,16 @@ void Scheduler::Enlist(int card, device::DeviceInfo info) {
 void Scheduler::Offer(int card, const ServedModel& model, std::shared_ptr<device::Program> program,
                       Seconds per_image) {
   const Step step(*this);
+  devices_[card].NoteUse(step.now);
   if (card >= std::ssize(model.routes)) model.routes.resize(card + 1);
   model.routes[card] = {std::move(program), devices_[card].tenure(), per_image};
+}
+
+bool Scheduler::PassedOver(int card, Seconds span) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(devices_, [&](const DeviceSlot& other) {
+    return other.last_used() - devices_[card].last_used() > span;
+  });
 }
 
 void Scheduler::SetDuty(int card, double duty) {
@@ -64,6 +96,7 @@ void Scheduler::Withdraw(int card) {
 
 std::vector<int> Scheduler::Tick() {
   Step step(*this);
+  if (!options_.cpu_serves) step.NoteWhoHasDevice();
   step.DropUnwantedWaiting();
   std::vector<int> stuck;
   for (int card = kCpu + 1; card < std::ssize(devices_); ++card) {
@@ -75,6 +108,11 @@ std::vector<int> Scheduler::Tick() {
 bool Scheduler::AnyDeviceWorks() const {
   const std::lock_guard lock(mutex_);
   return std::ranges::any_of(devices_, &DeviceSlot::tenure);
+}
+
+bool Scheduler::CanRun(const ServedModel& model) {
+  Step step(*this);
+  return std::isfinite(DemandOf(model, step.Views()).latency.count());
 }
 
 Scheduler::Snapshot Scheduler::snapshot() const {
@@ -116,7 +154,7 @@ void Scheduler::DecodeNext() {
     request->times.decode = options_.now() - start;
     if (frame.ok()) {
       request->job.frame = *std::move(frame);
-      request->struck = suspects_.Find(*request, start);
+      request->record = suspects_.Find(*request, start);
     }
 
     Step step(*this);
@@ -133,11 +171,9 @@ void Scheduler::FinishBatch(const Batch& batch, const absl::Status& status) {
   // A card that had already failed never saw the batch.
   const bool struck = !status.ok() && !absl::IsCancelled(status);
   for (Request* request : batch.requests) {
-    if (struck && !batch.alone) {
-      request->struck.push_back(batch.device);
-      if (request->struck.size() == kMaxStruck) suspects_.Add(*request, now);
-    }
+    if (struck) suspects_.Strike(*request, batch.device, batch.tenure, batch.alone, now);
     if (!status.ok()) continue;
+    if (batch.device != kCpu && !request->record.struck.empty()) suspects_.Acquit(*request);
     request->served_by = batch.info;
     request->job.frame.pixels = image::Pixels();
     StageTimes& times = request->times;
@@ -150,16 +186,8 @@ void Scheduler::FinishBatch(const Batch& batch, const absl::Status& status) {
     Step step(*this);
     devices_[batch.device].Finish(step.now, batch, batch.tenure, status.ok());
     for (Request* request : batch.requests) {
-      if (status.ok()) {
-        step.Complete(*request, status);
-      } else if (struck && batch.alone) {
-        step.Complete(*request, absl::InternalError(absl::StrCat(
-                                    "This image has made cards fail again and again, lastly ",
-                                    batch.info->name,
-                                    ". A server with --cards prefer would run it on its CPU.")));
-      } else {
-        step.MakeReady(*request);
-      }
+      request->had_device_ = step.now;
+      status.ok() ? step.Complete(*request, status) : step.MakeReady(*request);
     }
   }
   EndCallback();

@@ -14,6 +14,10 @@
 
 namespace yolo::server {
 
+inline absl::Status Stopping() {
+  return absl::UnavailableError("The server is stopping. Retry, on another server if possible.");
+}
+
 // Takes each request through these states, and completes it exactly once:
 //
 //   Submit -> waiting -> decoding -> ready <-> running -> Complete
@@ -23,7 +27,7 @@ namespace yolo::server {
 // devices, so a backlog waits in the form in which it arrived.
 //
 // It has no thread of its own: whichever thread brings news also starts what the news makes
-// possible. Thread-safe. Only WaitUntilEmpty and the destructor block.
+// possible. Thread-safe. Only ClaimToDecode, WaitUntilEmpty and the destructor block.
 class Scheduler {
  public:
   // How long an accepted request waits when no device may take it.
@@ -61,13 +65,22 @@ class Scheduler {
   // Drops a submitted request unless it is running. Harmless if it has completed.
   void Cancel(Request& request);
 
+  // Counts other memory against the queue's limit on bytes, for as long as the result lives.
+  using Claim = std::unique_ptr<Scheduler, std::function<void(Scheduler*)>>;
+  // Null if there is no room.
+  Claim ClaimIfRoom(int64_t bytes);
+  // Within Request::Decode. Blocks until there is room, or until no other decoder has a claim.
+  Claim ClaimToDecode(int64_t bytes);
+
   // Returns its index. It takes no work before Enlist.
   int AddCard(const std::string& name);
   // Begins a tenure, which lasts until Withdraw or until one of its batches fails.
   void Enlist(int card, device::DeviceInfo info);
-  // For this tenure. `per_image` is a first measurement.
+  // For this tenure. `per_image` is a measurement.
   void Offer(int card, const ServedModel& model, std::shared_ptr<device::Program> program,
              Seconds per_image);
+  // Whether others have been given work for `span` since its last batch or Offer.
+  bool PassedOver(int card, Seconds span) const;
   void SetDuty(int card, double duty);
   void Withdraw(int card);
 
@@ -76,6 +89,7 @@ class Scheduler {
   std::vector<int> Tick();
 
   bool AnyDeviceWorks() const;
+  bool CanRun(const ServedModel& model);
   Snapshot snapshot() const;
 
   // Refuses new requests from now on, with UNAVAILABLE.
@@ -93,6 +107,7 @@ class Scheduler {
   void DecodeNext();
   void FinishBatch(const Batch& batch, const absl::Status& status);
   void EndCallback();
+  Claim MakeClaim(int64_t bytes, int decoders);
 
   const Options options_;
   Suspects suspects_;
@@ -100,7 +115,9 @@ class Scheduler {
   mutable std::mutex mutex_;  // Guards the fields below.
   std::condition_variable settled_;
   Phase phase_ = Phase::kOpen;
-  Backlogs backlogs_;
+  Backlogs backlogs_;  // Claims are among the live bytes.
+  int decoders_with_claims_ = 0;
+  std::condition_variable claim_ended_;
   std::array<std::deque<Request*>, kPriorities> waiting_;
   int decodes_posted_ = 0;  // Tasks that have not yet taken a request.
   std::array<int, kPriorities> decoding_{};

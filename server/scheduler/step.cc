@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+
 namespace yolo::server {
 namespace {
 
@@ -39,6 +41,7 @@ void Scheduler::Step::Accept(Request& request, Seconds cost) {
   ++backlog.requests;
   backlog.bytes += request.bytes;
   backlog.work += request.cost_ = cost;
+  request.had_device_ = now;
   s_.waiting_[request.priority].push_back(&request);
 }
 
@@ -66,14 +69,29 @@ bool Scheduler::Step::DropIfUnwanted(Request& request) {
     Complete(request, absl::CancelledError("The request was cancelled."));
   } else if (s_.phase_ == Phase::kAborted) {
     Complete(request, Stopping());
-  } else if (!s_.options_.cpu_serves && now - request.received > kWaitForDevice &&
-             !HasDevice(request, Views())) {
-    Complete(request, absl::UnavailableError("No card that may run this request has come back. "
-                                             "Retry, on another server if possible."));
+  } else if (request.record.guilty && !s_.options_.cpu_serves) {
+    Complete(request, absl::InternalError("This image has made cards fail again and again. A "
+                                          "server with --cards prefer would run it on its CPU."));
+  } else if (now - request.had_device_ > kWaitForDevice && !HasDevice(request, Views(), now)) {
+    Complete(request,
+             absl::UnavailableError(absl::StrCat(
+                 request.record.struck.size() < kMaxStruck
+                     ? "No card has come back"
+                     : "Two cards failed with this image, which is therefore kept from the last",
+                 ". Retry, on another server if possible.")));
   } else {
     return false;
   }
   return true;
+}
+
+void Scheduler::Step::NoteWhoHasDevice() {
+  const std::span<const DeviceView> views = Views();
+  const auto note = [&](Request* request) {
+    if (HasDevice(*request, views, now)) request->had_device_ = now;
+  };
+  std::ranges::for_each(s_.ready_, note);
+  for (const auto& queue : s_.waiting_) std::ranges::for_each(queue, note);
 }
 
 void Scheduler::Step::DropUnwantedWaiting() {
@@ -107,6 +125,7 @@ absl::InlinedVector<std::shared_ptr<Scheduler::Batch>, 1> Scheduler::Step::TakeB
         Batch{*std::move(choice), device.tenure(), device.info(), route.program}));
     for (Request* request : batch.requests) {
       std::erase(s_.ready_, request);
+      request->job.urgent = request->priority == kLive;
       batch.jobs.push_back(&request->job);
     }
     device.Start(now, batch);
@@ -122,7 +141,8 @@ int Scheduler::Step::RoomToDecode(Priority priority) const {
   }
   // One that waits for a particular card must not keep others from the rest.
   const auto counts = [&](const Request* it) {
-    return it->priority == priority && it->struck.size() < kMaxStruck;
+    return it->priority == priority &&
+           (s_.options_.cpu_serves || it->record.struck.size() < kMaxStruck);
   };
   return std::max(s_.options_.cpu.cores, std::min(for_cards, kMaxFramesForCards)) -
          s_.decoding_[priority] - static_cast<int>(std::ranges::count_if(s_.ready_, counts));

@@ -11,10 +11,6 @@
 
 namespace yolo::server {
 
-inline absl::Status Stopping() {
-  return absl::UnavailableError("The server is stopping. Retry, on another server if possible.");
-}
-
 struct Scheduler::Batch : BatchChoice {
   uint64_t tenure;
   std::shared_ptr<const device::DeviceInfo> info;
@@ -40,6 +36,7 @@ class Scheduler::Step {
   void Complete(Request& request, absl::Status status);
   // Completes `request`, and says so, if there is no point in going on with it.
   bool DropIfUnwanted(Request& request);
+  void NoteWhoHasDevice();
   void DropUnwantedWaiting();
   // The first in line, if it may be decoded now.
   Request* TakeWaiting();

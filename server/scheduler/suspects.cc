@@ -7,7 +7,7 @@ namespace yolo::server {
 namespace {
 
 constexpr std::chrono::minutes kRemembered(5);
-constexpr size_t kMaxEntries = 1024;
+constexpr Seconds kMostBetweenTrials(120);
 
 size_t HashOf(const Request& request) {
   const image::Pixels& pixels = request.job.frame.pixels;
@@ -18,22 +18,45 @@ size_t HashOf(const Request& request) {
 
 }  // namespace
 
-void Suspects::Add(const Request& request, Clock::time_point now) {
-  const Entry entry{HashOf(request), request.struck, now + kRemembered};
+void Suspects::Strike(Request& request, int card, uint64_t tenure, bool alone,
+                      Clock::time_point now) {
+  const size_t hash = HashOf(request);
   const std::lock_guard lock(mutex_);
-  if (entries_.size() == kMaxEntries) entries_.pop_front();
-  entries_.push_back(entry);
+  // Another copy may have been acquitted meanwhile, but this one's strikes stand.
+  Entry& entry = entries_.try_emplace(hash, Entry{request.record}).first->second;
+  Record& record = entry.record;
+  if (std::exchange(entry.last_struck, {card, tenure}) != std::pair(card, tenure)) {
+    if (record.struck.size() < kMaxStruck) record.struck.push_back(card);
+    entry.between_trials = std::min(4 * entry.between_trials, kMostBetweenTrials);
+  }
+  record.since = now;
+  record.on_trial = false;
+  record.guilty |= alone;
+  entry.next_trial = After(now, entry.between_trials);
+  request.record = record;
 }
 
-Struck Suspects::Find(const Request& request, Clock::time_point now) {
+void Suspects::Acquit(const Request& request) {
+  const size_t hash = HashOf(request);
+  const std::lock_guard lock(mutex_);
+  entries_.erase(hash);
+}
+
+Record Suspects::Find(const Request& request, Clock::time_point now) {
   std::unique_lock lock(mutex_);
-  while (!entries_.empty() && entries_.front().expires <= now) entries_.pop_front();
+  std::erase_if(entries_,
+                [&](const auto& entry) { return now - entry.second.record.since > kRemembered; });
   if (entries_.empty()) return {};
   lock.unlock();
   const size_t hash = HashOf(request);
   lock.lock();
-  const auto found = std::ranges::find(entries_, hash, &Entry::hash);
-  return found != entries_.end() ? found->struck : Struck();
+  const auto found = entries_.find(hash);
+  if (found == entries_.end()) return {};
+  Entry& entry = found->second;
+  Record record = entry.record;
+  record.on_trial = now >= entry.next_trial;
+  if (record.on_trial) entry.next_trial = After(now, entry.between_trials);
+  return record;
 }
 
 }  // namespace yolo::server

@@ -1,30 +1,34 @@
 #ifndef YOLO_SERVER_SCHEDULER_SUSPECTS_H_
 #define YOLO_SERVER_SCHEDULER_SUSPECTS_H_
 
-#include <deque>
+#include <map>
 #include <mutex>
 
 #include "server/scheduler/request.h"
 
 namespace yolo::server {
 
-// Remembers for a while the images that have struck kMaxStruck cards, so that sending one again
-// does not give it a chance at the others. Thread-safe.
+// Remembers the images that cards have failed with, so that sending one again gives it no chance at
+// the others. Most are innocent, so now and then one copy is put on trial. Thread-safe.
 class Suspects {
  public:
-  void Add(const Request& request, Clock::time_point now);
+  // Adds to the request's record. Copies in one `tenure` of a card count once.
+  void Strike(Request& request, int card, uint64_t tenure, bool alone, Clock::time_point now);
+  // A card has answered it.
+  void Acquit(const Request& request);
   // Costs nothing while there are none.
-  Struck Find(const Request& request, Clock::time_point now);
+  Record Find(const Request& request, Clock::time_point now);
 
  private:
   struct Entry {
-    size_t hash;
-    Struck struck;
-    Clock::time_point expires;
+    Record record;
+    std::pair<int, uint64_t> last_struck;
+    Seconds between_trials{0.5};
+    Clock::time_point next_trial;
   };
 
   std::mutex mutex_;
-  std::deque<Entry> entries_;  // Oldest first. Guarded by mutex_.
+  std::map<size_t, Entry> entries_;  // By hash. Guarded by mutex_.
 };
 
 }  // namespace yolo::server

@@ -28,8 +28,9 @@ void Workload::Start(Clock::time_point now, const void* batch, int images, Secon
 
 Seconds Workload::Finish(Clock::time_point now, const void* batch) {
   Advance(now);
-  progressed_ = now;
   const auto found = std::ranges::find(running_, batch, &Running::batch);
+  // One core may hang while the others finish later batches.
+  if (found == running_.begin()) progressed_ = now;
   // One that has overtaken others was being served while they were thought to be.
   for (auto earlier = running_.begin(); earlier != found; ++earlier) {
     const Seconds owed =

@@ -24,7 +24,7 @@ class Workload {
   int batches() const { return static_cast<int>(running_.size()); }
   // Until all should be done. A batch that is overdue is expected to take as much longer again.
   Seconds Backlog(Clock::time_point now);
-  // Whether nothing has ended for `patience` and ten times as long as all should have taken.
+  // Whether one has been the oldest for `patience` and ten times as long as all should have taken.
   bool Stuck(Clock::time_point now, Seconds patience) const;
   // The share of the cores that was at work over about the last two seconds.
   double Load(Clock::time_point now);

@@ -49,8 +49,8 @@ def digit_work() -> tuple[list[dict[str, Any]], list[bytes]]:
     options: list[dict[str, Any]] = [
         {},
         {"threshold": 0.01, "iou": 0.9},
-        {"max_detections": 1},
-        {"threshold": 0.001, "class_ids": [3, 7]},
+        {"max_detections": 2, "regions": [{"x": 0, "y": 50, "width": 300, "height": 900}]},
+        {"threshold": 0.001, "class_ids": [3, 7], "class_thresholds": {"7": 0.5}},
         {"threshold": 0, "iou": 1, "max_detections": 300},
     ]
     images = sorted(DIGITS_MODEL.with_name("calibration").iterdir())

@@ -48,8 +48,14 @@ class Server:
     exits with status 0 and no sanitizer has spoken in any of its processes.
     """
 
-    def __init__(self, models: Path, *flags: object, within: Sequence[object] = ()) -> None:
-        command = [*map(str, within), *server_command(models, *flags)]
+    def __init__(
+        self,
+        models: Path,
+        *flags: object,
+        within: Sequence[object] = (),
+        listen: str = "127.0.0.1:0",
+    ) -> None:
+        command = [*map(str, within), *server_command(models, *flags, listen=listen)]
         self.process = subprocess.Popen(
             command, stderr=subprocess.PIPE, text=True, errors="replace"
         )
@@ -127,6 +133,18 @@ class Server:
                 if _READY.search(line):
                     self._ready_or_gone.set()
         self._ready_or_gone.set()
+
+
+def client_command(server: Server, command: str, *words: object) -> list[str]:
+    return [
+        str(word) for word in (BIN_DIR / "yolo-client", command, "--server", server.address, *words)
+    ]
+
+
+def run(*words: object, **options: Any) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [*map(str, words)], capture_output=True, text=True, timeout=TIMEOUT_S, **options
+    )
 
 
 def wait_for(condition: Callable[[], Any], explain: Callable[[], object] = str) -> Any:

@@ -29,6 +29,7 @@ from serving import (
     ROOT,
     Server,
     messages,
+    run,
     server_command,
     wait_for,
 )
@@ -45,10 +46,6 @@ def same_on_cards(server, requests, expected, call="detect"):
     assert [answer(reply) for reply in replies] == expected
     assert all(reply.simulated and reply.device != "cpu" for reply in replies)
     return collections.Counter(reply.device for reply in replies)
-
-
-def run(*words):
-    return subprocess.run([*map(str, words)], capture_output=True, text=True, timeout=60)
 
 
 def test_two_verilated_cards_at_once_give_the_cpus_bytes(digit_work):
@@ -112,6 +109,7 @@ def test_trained_models_give_the_cpus_bytes_on_real_images(
 
 def test_a_card_with_little_memory_holds_what_fits_and_the_cpu_runs_the_rest(tmp_path, digit_work):
     (tmp_path / "digits.yolo").symlink_to(DIGITS_MODEL)
+    build(DIGITS_CFG, tmp_path / "second.yolo", "--precision", "int8", calibration=DIGITS_SAMPLE)
     large = tmp_path / "large.cfg"
     large.write_text(DIGITS_CFG.read_text().replace("=192", "=608"))
     build(
@@ -123,11 +121,12 @@ def test_a_card_with_little_memory_holds_what_fits_and_the_cpu_runs_the_rest(tmp
         "int8",
         calibration=DIGITS_SAMPLE,
     )
-    # Room for one set of the small model's tensors, and not for a second.
-    with Farm(1, "zynq7020", models=tmp_path, cards=["--memory", "1100KiB"]) as farm:
+    # Room for the two small models, unless the first takes more than it needs.
+    with Farm(1, "zynq7020", models=tmp_path, cards=["--memory", "1300KiB"]) as farm:
         [unfit] = device(farm, card(0)).unfit_models
         assert '"large"' in unfit and "memory is full" in unfit
         assert farm.detect(encoded=JPEG, model="large").device == "cpu"
+        assert farm.detect(encoded=JPEG, model="second").device == card(0)
         requests = [{**request, "model": "digits"} for request in digit_work[0][:3]]
         assert same_on_cards(farm, requests, digit_work[1][:3]) == {card(0): 3}
 
@@ -178,6 +177,7 @@ def test_a_hot_card_gets_less_work_until_it_has_cooled_well(digit_work):
     [
         ("no-driver", "no driver"),
         ("wrong-shell", "the card has virtual_kv260"),
+        ("hang", "a core does not answer"),
         ("in-use", "xclbin in use"),
         ("flip-bits", "self-test"),
     ],

@@ -28,15 +28,16 @@ def retries(server, name):
     return server.metric("yolo_device_retries_total", device=name)
 
 
-def kill_in_flight(farm, fault, number=signal.SIGKILL):
+def kill_in_flight(farm, fault, number):
     """Holds card 0's work up, so that there is some when its worker gets the signal."""
     farm.cards.set(0, fault="hang")
-    answered = None
-    while (
-        answered != (answered := device(farm, card(0)).images)
-        or not device(farm, card(0)).busy_lanes
-    ):
-        time.sleep(0.1)
+
+    def held_up():
+        before = device(farm, card(0))
+        time.sleep(0.3)
+        return before.busy_lanes and device(farm, card(0)).images == before.images
+
+    wait_for(held_up)
     os.kill(farm.workers()[card(0)], number)
     farm.cards.set(0, fault=fault)
 
@@ -45,6 +46,7 @@ def kill_in_flight(farm, fault, number=signal.SIGKILL):
     ("fault", "kill", "reason"),
     [
         ("hang", None, "it hung"),
+        ("hang-one-core", None, "it hung"),
         ("stuck-abort", None, "needs `xbutil reset`"),
         ("dma-error", None, "Input/output error"),
         ("command-error", None, "ended a command with an error"),
@@ -58,7 +60,11 @@ def kill_in_flight(farm, fault, number=signal.SIGKILL):
     ],
 )
 def test_one_card_fails(digit_work, fault, kill, reason):
-    with Farm(4, "kv260", *PATIENT) as farm, Traffic(farm, *digit_work) as traffic:
+    watchdog = ["--card-timeout", "120000"] * (kill == signal.SIGKILL)
+    with (
+        Farm(4, "u50" if "core" in fault else "kv260", *PATIENT, *watchdog) as farm,
+        Traffic(farm, *digit_work) as traffic,
+    ):
         traffic.await_answers_from(*farm.cards.names)
         worker = farm.workers()[card(0)]
         kill_in_flight(farm, fault, kill) if kill else farm.cards.set(0, fault=fault)
@@ -128,7 +134,9 @@ def test_a_remote_board_is_cut_off(digit_work):
 
 
 def test_the_audit_catches_a_card_that_flips_bits(digit_work):
-    with Farm(4, "kv260", *PATIENT) as farm, Traffic(farm, *digit_work) as traffic:
+    # These ask for so many boxes that any flip shows.
+    sensitive = [part[4::5] for part in digit_work]
+    with Farm(4, "kv260", *PATIENT) as farm, Traffic(farm, *sensitive) as traffic:
         traffic.await_answers_from(*farm.cards.names)
         farm.cards.set(0, fault="flip-bits")
         wait_for(
@@ -151,10 +159,20 @@ def test_an_image_that_kills_cards_leaves_the_rest_serving(digit_work):
     [expected] = cpu_answers(DIGITS_MODEL, [{"raw": magenta}])
     with Farm(4, "kv260", *PATIENT) as farm:
         farm.cards.set(fault="poison")
-        replies = [farm.detect(raw=magenta) for _ in range(6)]
+        replies = [farm.detect(raw=magenta) for _ in range(4)]
         assert {(reply.device, answer(reply)) for reply in replies} == {("cpu", expected)}
         assert sorted(retries(farm, name) for name in farm.cards.names) == [0, 0, 1, 1]
         assert farm.detect(**digit_work[0][0]).device in farm.cards.names
+
+
+def test_pausing_the_server_quarantines_no_card(digit_work):
+    with Farm(2, "kv260", "--card-timeout", "300") as farm, Traffic(farm, *digit_work) as traffic:
+        traffic.await_answers_from(*farm.cards.names)
+        farm.process.send_signal(signal.SIGSTOP)
+        time.sleep(4)
+        farm.process.send_signal(signal.SIGCONT)
+        traffic.await_answers_from(*farm.cards.names)
+        assert farm.metric("yolo_device_quarantines_total") == 0
 
 
 def test_stopping_the_server_finishes_what_a_hung_card_had_and_ends_the_workers(digit_work):

@@ -6,7 +6,6 @@ import re
 import shutil
 import socket
 import subprocess
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -23,8 +22,11 @@ from serving import (
     DIGITS_SAMPLE,
     TIMEOUT_S,
     Server,
+    client_command,
     messages,
+    run,
     server_command,
+    wait_for,
 )
 
 Start = Callable[..., Server]
@@ -70,16 +72,9 @@ def refusal(server: Server, **fields: Any) -> tuple[StatusCode, str]:
 
 
 def failed_start(command: list[str], status: int = 1) -> str:
-    run = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
-    assert run.returncode == status and "ready:" not in run.stderr, run.stderr
-    return run.stderr
-
-
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + TIMEOUT_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
+    done = run(*command)
+    assert done.returncode == status and "ready:" not in done.stderr, done.stderr
+    return done.stderr
 
 
 def samples(server: Server, name: str, **labels: str) -> list[float]:
@@ -100,7 +95,7 @@ def slow_request() -> Any:
 def backlog(server: Server, request: Any, count: int) -> list[Any]:
     """Returns the calls once the server has accepted them all."""
     calls = [server.stub.Detect.future(request, timeout=TIMEOUT_S) for _ in range(count)]
-    wait_until(lambda: sum(call.done() for call in calls) + server.status().queue.requests == count)
+    wait_for(lambda: sum(call.done() for call in calls) + server.status().queue.requests == count)
     return calls
 
 
@@ -162,11 +157,36 @@ def test_other_classes_use_up_none_of_the_count(server: Server) -> None:
     assert list(chosen.detections) == [a, b]
 
 
+def test_regions_and_class_thresholds_choose_among_the_same_boxes(server: Server) -> None:
+    everything = list(server.detect(encoded=JPEG).detections)
+    left = [found for found in everything if found.box.x + found.box.width / 2 < 320]
+    assert 0 < len(left) < len(everything)
+    half = [{"x": -50, "y": 0, "width": 370, "height": 9999}]
+    assert list(server.detect(encoded=JPEG, regions=half).detections) == left
+    *_, weak, weakest = everything
+    only = server.detect(encoded=JPEG, threshold=1, class_thresholds={weak.label: weak.score})
+    assert list(only.detections) == [weak]
+    strict = server.detect(encoded=JPEG, class_thresholds={weakest.label: weakest.score + 0.0001})
+    assert list(strict.detections) == everything[:-1]
+
+    flags = [
+        "--region",
+        "-50,0,370,9999",
+        "--class-threshold",
+        f"{left[0].label}=1",
+        "--format=yolo",
+    ]
+    printed = run(*client_command(server, "detect", *flags, DIGITS_SAMPLE)).stdout
+    assert [line.split()[0] for line in printed.splitlines()] == [it.label for it in left[1:]]
+
+
 @pytest.mark.parametrize(
     ("fields", "code", "text"),
     [
         ({"threshold": math.nan}, "INVALID_ARGUMENT", "threshold: nan"),
         ({"labels": ["犬" * 9000]}, "INVALID_ARGUMENT", 'no label "犬'),
+        ({"regions": [{"width": 9, "height": 9}] * 65}, "OUT_OF_RANGE", "the limit is 64"),
+        ({"raw": raw("RGB", RGB[:8], format=0)}, "INVALID_ARGUMENT", "raw.format"),
         ({"model": "coco"}, "NOT_FOUND", 'This server has "digits"'),
         ({"encoded": None}, "INVALID_ARGUMENT", "image: missing"),
         ({"encoded": JPEG[:5000]}, "INVALID_ARGUMENT", "truncated"),
@@ -284,9 +304,48 @@ def test_cancelled_calls_leave_the_queue_unserved(start_server: Start, slow_requ
     server = start_server(DIGITS_MODEL, "--threads", 1)
     for call in backlog(server, slow_request, 50):
         call.cancel()
-    wait_until(lambda: sum(samples(server, "yolo_requests_total")) == 50)
+    wait_for(lambda: sum(samples(server, "yolo_requests_total")) == 50)
     assert sum(samples(server, "yolo_requests_total", code="CANCELLED")) > 0
     assert server.status().queue == messages.Queue()
+
+
+def test_a_request_that_would_miss_its_deadline_is_refused_at_once(
+    start_server: Start, slow_request: Any
+) -> None:
+    server = start_server(DIGITS_MODEL, "--threads", 1)
+    server.stub.Detect(slow_request, timeout=TIMEOUT_S)
+    calls = backlog(server, slow_request, 200)
+    hurried = server.stub.Detect.future(slow_request, timeout=0.5)
+    assert hurried.code() == StatusCode.RESOURCE_EXHAUSTED and "deadline" in hurried.details()
+    for call in calls:
+        call.cancel()
+
+
+def test_a_live_request_overtakes_bulk_ones(start_server: Start, slow_request: Any) -> None:
+    server = start_server(DIGITS_MODEL, "--threads", 1)
+    bulk = messages.DetectRequest(encoded=slow_request.encoded, priority="PRIORITY_BULK")
+    calls = backlog(server, bulk, 100)
+    assert server.detect(encoded=JPEG).detections
+    assert samples(server, "yolo_queue_requests", priority="bulk")[0] > 50
+    for call in calls:
+        call.cancel()
+
+
+def test_after_sigterm_it_serves_on_while_balancers_notice() -> None:
+    with Server(DIGITS_MODEL, "--shutdown-delay", 2) as server:
+        server.process.terminate()
+        wait_for(lambda: not server.healthy())
+        assert server.detect(encoded=JPEG).detections
+        assert server.process.wait(TIMEOUT_S) == 0
+
+
+def test_connections_are_renewed_without_failing_a_call(start_server: Start) -> None:
+    server = start_server(DIGITS_MODEL, "--max-connection-age", 1)
+    states: list[Any] = []
+    server.channel.subscribe(states.append)
+    ready = grpc.ChannelConnectivity.READY
+    wait_for(lambda: server.detect(encoded=JPEG).detections and states.count(ready) >= 3)
+    server.channel.unsubscribe(states.append)
 
 
 def test_sigterm_drains_even_with_a_health_watch_open(slow_request: Any) -> None:

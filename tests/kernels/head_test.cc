@@ -113,9 +113,26 @@ TEST_F(HeadTest, FiltersClassesBeforeTopK) {
   Place(10, 1, 2);
   EXPECT_THAT(Detect(), ElementsAre(Field(&Detection::class_id, 0)));
   EXPECT_TRUE(top_k_reached_);
-  options_.excluded[0] = 1;
+  for (const int32_t score : {kUnreachable, kOne * 96 / 100}) {
+    options_.class_score[0] = score;
+    EXPECT_THAT(Detect(), ElementsAre(Field(&Detection::class_id, 1)));
+    EXPECT_FALSE(top_k_reached_);
+  }
+  options_.class_score[0] = kOne * 95 / 100;  // Its score is 0.9526.
+  EXPECT_THAT(Detect(), ElementsAre(Field(&Detection::class_id, 0)));
+}
+
+TEST_F(HeadTest, FiltersByTheCentreInTheOriginalImageBeforeTopK) {
+  spec_.top_k = 1;
+  options_.x = {1280, 0, 128};
+  Place(0, 0, 3);
+  Place(10, 1, 2);  // Its centre is at (800, 80).
+  options_.regions = 2;
+  options_.region[1] = {800 * 256, 80 * 256, 801 * 256, 81 * 256};
   EXPECT_THAT(Detect(), ElementsAre(Field(&Detection::class_id, 1)));
   EXPECT_FALSE(top_k_reached_);
+  options_.region[1] = {700 * 256, 0, 800 * 256, 128 * 256};
+  EXPECT_THAT(Detect(), IsEmpty());
 }
 
 TEST_F(HeadTest, BreaksTiesByCellAndThenClass) {

@@ -66,6 +66,15 @@ TEST(CardPolicy, ABatchIsBoundedInTimeAndByItsDeadlines) {
   }
 }
 
+TEST(CardPolicy, ALiveRequestOvertakesTheBulkWorkThatFillsACard) {
+  SchedulerRig rig({.cpu_serves = false}, {{}});
+  SubmitMany(rig, 40, {.priority = kBulk});
+  SubmitMany(rig, 2);
+  ASSERT_THAT(rig.Places(), ElementsAre(1, 1, 1));
+  EXPECT_THAT(rig.running[2].Ids(), ElementsAre(40));
+  EXPECT_TRUE(rig.running[2].jobs[0]->urgent && !rig.running[1].jobs[0]->urgent);
+}
+
 TEST(CardPolicy, TheCpuTakesWhatNoCardWouldFinishInTime) {
   SchedulerRig rig({.cpu_time = 20ms}, {{.time = 50ms}});
   SubmitMany(rig, 1, {.within = 60ms});
@@ -101,8 +110,13 @@ TEST(CardPolicy, RequiringCardsKeepsTheCpuOutAndRefusesWorkWithoutOne) {
 TEST(CardPolicy, ARequestDoesNotWaitForACardForever) {
   SchedulerRig rig({.cpu_serves = false}, {{}});
   SubmitMany(rig, 20);
+  rig.now += 1h;
+  rig.scheduler.Tick();
   rig.Break(1);
-  rig.now += Scheduler::kWaitForDevice + 1ms;
+  rig.now += Scheduler::kWaitForDevice;
+  rig.scheduler.Tick();
+  EXPECT_THAT(rig.Outcomes(), Each(kUnknown));
+  rig.now += 1ms;
   rig.scheduler.Tick();
   EXPECT_THAT(rig.Outcomes(), Each(kUnavailable));
 }
@@ -129,11 +143,36 @@ TEST(CardPolicy, AnImageThatKillsCardsGetsTwoAtMostHoweverOftenItIsSent) {
   EXPECT_THAT(rig.Places(), ElementsAre(kCpu, 3));
 }
 
-TEST(CardPolicy, ASuspectIsKeptFromTheLastCard) {
-  SchedulerRig rig({}, {{}, {}});
+TEST(CardPolicy, ASuspectAndItsCopiesAreKeptFromTheLastCard) {
+  SchedulerRig rig({.threads = 2}, {{}, {}});
+  SubmitMany(rig, 1, {.content = "poison"});
+  rig.Break(1);
+  SubmitMany(rig, 1, {.content = "poison"});
+  EXPECT_THAT(rig.Places(), ElementsAre(kCpu, kCpu));
+}
+
+TEST(CardPolicy, ARepeatedImageIsTriedAgainOnACardThatItStruckAndThenCleared) {
+  SchedulerRig rig({.threads = 4}, {{.time = 6ms}, {.time = 7ms}, {.time = 8ms}});
+  SubmitMany(rig, 1, {.content = "still life"});
+  rig.Break(1);
+  rig.Break(2);
+  rig.Settle();
+  rig.Admit(2);
+  rig.now += 8s;
+  SubmitMany(rig, 2, {.content = "still life"});
+  EXPECT_THAT(rig.Places(), ElementsAre(2, kCpu));
+  rig.Pass(1s);
+  SubmitMany(rig, 2, {.content = "still life"});
+  EXPECT_THAT(rig.Places(), ElementsAre(2, 3));
+}
+
+TEST(CardPolicy, WithoutTheCpuAnImageOutlivesTwoCardsThatNeverComeBack) {
+  SchedulerRig rig({.cpu_serves = false}, {{}, {}, {}, {}});
   SubmitMany(rig, 1);
   rig.Break(1);
-  EXPECT_THAT(rig.Places(), ElementsAre(kCpu));
+  rig.Break(2);
+  rig.Pass(4s);
+  EXPECT_THAT(rig.Outcomes(), ElementsAre(kOk));
 }
 
 TEST(CardPolicy, WithoutTheCpuSuspectsAreTriedAloneAndOnlyTheGuiltyOneFails) {
@@ -150,6 +189,9 @@ TEST(CardPolicy, WithoutTheCpuSuspectsAreTriedAloneAndOnlyTheGuiltyOneFails) {
   rig.Admit(2);
   rig.Settle();
   EXPECT_THAT(rig.Outcomes(), ElementsAre(kInternal, kOk, kOk));
+
+  SubmitMany(rig, 1, {.content = "0"});
+  EXPECT_THAT(rig.requests.back().outcomes, ElementsAre(kInternal));
 }
 
 TEST(CardPolicy, TheWatchdogWaitsForTheTimeoutAndTenTimesTheUsual) {
@@ -159,6 +201,17 @@ TEST(CardPolicy, TheWatchdogWaitsForTheTimeoutAndTenTimesTheUsual) {
   rig.now += 1499ms;
   EXPECT_THAT(rig.scheduler.Tick(), IsEmpty());
   rig.now += 2ms;
+  EXPECT_THAT(rig.scheduler.Tick(), ElementsAre(1));
+}
+
+TEST(CardPolicy, TheWatchdogSeesABatchThatLaterOnesKeepOvertaking) {
+  SchedulerRig rig({.cpu_serves = false}, {{.cores = 4}});
+  SubmitMany(rig, 1);
+  for (int i = 0; i < 200; ++i) {
+    SubmitMany(rig, 1);
+    rig.now += 6ms;
+    rig.FinishBatch(1);
+  }
   EXPECT_THAT(rig.scheduler.Tick(), ElementsAre(1));
 }
 

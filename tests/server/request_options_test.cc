@@ -1,6 +1,6 @@
 #include <google/protobuf/text_format.h>
 
-#include "server/rpc/image_messages.h"
+#include "server/rpc/request_options.h"
 #include "tests/testing.h"
 
 namespace yolo::server {
@@ -13,13 +13,12 @@ constexpr int kClasses = 40;
 
 template <typename Message = v1::DetectRequest>
 absl::StatusOr<hls::Options> Read(const std::string& fields,
-                                  hls::HeadKind head = hls::HeadKind::kYolo,
-                                  const std::string& image = "encoded: 'x'") {
+                                  hls::HeadKind head = hls::HeadKind::kYolo) {
   ServedModel model{.name = "pets", .classes_by_label = {{"cat", {1}}, {"crane", {2, 35}}}};
   model.network.labels.resize(kClasses);
   model.network.head = {.kind = head, .top_k = 500};
   Message message;
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(image + " " + fields, &message));
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(fields, &message));
   return ReadOptions(message, model);
 }
 
@@ -27,7 +26,7 @@ std::vector<int> Classes(const std::string& fields) {
   const hls::Options options = Read(fields).value();
   std::vector<int> ids;
   for (int id = 0; id < kClasses; ++id) {
-    if ((options.excluded[id / 32] >> id % 32 & 1) == 0) ids.push_back(id);
+    if (options.class_score[id] <= hls::kOne) ids.push_back(id);
   }
   return ids;
 }
@@ -67,14 +66,24 @@ TEST(RequestOptions, LabelsAndIdsAddUp) {
   EXPECT_THAT(Classes("labels: 'crane' class_ids: [39, 0, 2]"), ElementsAre(0, 2, 35, 39));
 }
 
+TEST(RequestOptions, AClassThresholdMayBeLowerOrHigherButAddsNoClass) {
+  const std::string thresholds =
+      "threshold: 0.5 class_thresholds: [{key: 'cat' value: 0.25}, {key: 'crane' value: 1}]";
+  const hls::Options options = Read(thresholds).value();
+  EXPECT_EQ(options.min_score, 16384);
+  EXPECT_THAT(std::span(options.class_score).first(4), ElementsAre(32768, 16384, 65536, 32768));
+  EXPECT_THAT(Classes(thresholds + " class_ids: 2"), ElementsAre(2));
+}
+
 TEST(RequestOptions, ARefusalNamesTheField) {
   for (const std::string field :
        {"threshold: -0.1", "threshold: 25", "threshold: nan", "iou: 1.5", "iou: inf",
-        "max_detections: 0", "class_ids: -1", "class_ids: 40", "labels: 'Cat'"}) {
+        "max_detections: 0", "class_ids: -1", "class_ids: 40", "labels: 'Cat'",
+        "class_thresholds: {key: 'dog'}", "class_thresholds: {key: 'cat' value: 2}",
+        "regions: {x: 5 y: 5}", "regions: {x: nan width: 9 height: 9}",
+        "regions: {x: 0.2 y: 0.1 width: 0.8 height: 0.5}"}) {
     EXPECT_THAT(Read(field), FailsWith(field.substr(0, field.find(' ')))) << field;
   }
-  EXPECT_THAT(Read("", hls::HeadKind::kYolo, ""), FailsWith("image: missing"));
-  EXPECT_THAT(Read("", hls::HeadKind::kYolo, "raw { width: 1 }"), FailsWith("raw.format:"));
 }
 
 }  // namespace

@@ -236,7 +236,7 @@ class RandomEvents {
     const QueueSize queued = Total(rig.scheduler.snapshot().backlogs);
     EXPECT_TRUE(queued.requests <= kLimit.requests && queued.bytes <= kLimit.bytes);
     for (int i = 0; i <= kCards; ++i)
-      EXPECT_LE(std::ranges::count(rig.Places(), i), rig.truth[i].lanes);
+      EXPECT_LE(std::ranges::count(rig.Places(), i), rig.truth[i].lanes + (i != kCpu ? 1 : 0));
   }
 
   static constexpr QueueSize kLimit{.requests = 12, .bytes = 150};

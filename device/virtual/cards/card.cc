@@ -193,7 +193,8 @@ void Card::SetFault(Fault fault) {
   needs_reset_ &= fault == Fault::kStuckAbort;
   sysfs_.SetPresence(fault != Fault::kVanish, fault != Fault::kVanish && fault != Fault::kNoDriver);
   ShowErrors();
-  for (ComputeUnit& unit : units_) unit.SetFault(fault);
+  for (ComputeUnit& unit : units_)
+    unit.SetFault(fault == Fault::kHangOneCore && &unit == &units_.front() ? Fault::kHang : fault);
 }
 
 void Card::ShowErrors() {

@@ -9,9 +9,10 @@ namespace yolo::device::cards {
 
 enum class Fault {
   kNone,
-  kHang,        // Commands do not end.
-  kStuckAbort,  // The same. Once their process has gone, the card takes no more until it is reset.
-  kDmaError,    // Buffers cannot be copied in or out.
+  kHang,         // Commands do not end.
+  kHangOneCore,  // Only those of the first core.
+  kStuckAbort,   // As kHang. Once their process has gone, the card takes no more until it is reset.
+  kDmaError,     // Buffers cannot be copied in or out.
   kCommandError,  // Commands end as failed.
   kSigbus,        // A command resets the card, which sends SIGBUS to whoever holds it.
   kVanish,        // The card is off the bus.
@@ -27,6 +28,7 @@ inline std::map<std::string, Fault> FaultsByName() {
   using enum Fault;
   return {{"none", kNone},
           {"hang", kHang},
+          {"hang-one-core", kHangOneCore},
           {"stuck-abort", kStuckAbort},
           {"dma-error", kDmaError},
           {"command-error", kCommandError},
