@@ -13,6 +13,9 @@ find_test_data
 # Debian has no grpcurl. Its test is skipped unless it is on PATH or conda-forge can supply it.
 command -v grpcurl >/dev/null || use_conda grpcurl grpcurl || true
 
+# The virtual cards' driver is loaded before the one, and Debian's gRPC is not built for the other.
+export ASAN_OPTIONS=verify_asan_link_order=0 TSAN_OPTIONS=ignore_noninstrumented_modules=1
+
 cd "$root"
 status=0
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --progress || status=1
