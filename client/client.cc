@@ -46,6 +46,8 @@ struct Client::Connection {
   // gRPC's own messages do not name the server.
   absl::Status Explain(const grpc::Status& status, std::chrono::milliseconds timeout) const {
     switch (status.error_code()) {
+      // This client cancels nothing, but gRPC does so to a call that arrives as its server closes.
+      case grpc::CANCELLED:
       case grpc::UNAVAILABLE:
         // The server's own reasons are sentences, and gRPC's are not.
         if (status.error_message().ends_with('.')) return FromGrpc(status);

@@ -69,8 +69,13 @@ void Drain(RpcServer& rpc, Scheduler& scheduler, seconds delay, seconds timeout)
   std::this_thread::sleep_for(delay);
   rpc.EndStreams();
   scheduler.Close();
-  Log("stopping; requests to finish: ", Total(scheduler.snapshot().backlogs).requests);
-  if (scheduler.WaitUntilEmpty(timeout)) return;
+  const int accepted = Total(scheduler.snapshot().backlogs).requests;
+  Log("stopping; requests to finish: ", accepted);
+  if (scheduler.WaitUntilEmpty(timeout)) {
+    // Those answers bring their clients' next calls, which should be refused and not cut off.
+    if (accepted > 0) std::this_thread::sleep_for(kLookPeriod);
+    return;
+  }
   Log("--drain-timeout has passed; failing the requests that have not begun to run");
   scheduler.Abort();
 }

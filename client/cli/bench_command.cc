@@ -79,7 +79,7 @@ std::string AsText(const Json& summary) {
 
 absl::Status RunBench(const Client& client, const BenchOptions& options) {
   ASSIGN_OR_RETURN(ImageRun run, ImageRun::Plan(client, options, v1::TASK_UNSPECIFIED));
-  if (options.priority.empty()) run.priority = v1::PRIORITY_LIVE;
+  if (options.priority.empty()) run.bulk = false;
   Load load{.classify = run.model.task() == v1::TASK_CLASSIFY,
             .per_second = options.per_second,
             .jobs = static_cast<int>(run.jobs),

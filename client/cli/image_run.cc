@@ -32,7 +32,7 @@ absl::StatusOr<ImageRun> ImageRun::Plan(const Client& client, const ImageOptions
       options.priority.empty() ? inputs.size() > kMostLiveImages : options.priority == "bulk";
   return ImageRun{.format_name = options.format,
                   .output = options.output,
-                  .priority = bulk ? v1::PRIORITY_BULK : v1::PRIORITY_LIVE,
+                  .bulk = bulk,
                   .model = std::move(model),
                   .threshold = options.threshold,
                   .class_ids = std::move(class_ids),

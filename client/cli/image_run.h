@@ -39,7 +39,7 @@ struct ImageRun {
     request.set_model(model.name());
     if (threshold) request.set_threshold(*threshold);
     request.mutable_class_ids()->Add(class_ids.begin(), class_ids.end());
-    request.set_priority(priority);
+    if (bulk) request.set_priority(v1::PRIORITY_BULK);
     return request;
   }
   absl::StatusOr<v1::DetectRequest> BlankRequest(const BoxOptions& options) const;
@@ -79,7 +79,7 @@ struct ImageRun {
 
   std::string format_name;
   std::string output;
-  v1::Priority priority = v1::PRIORITY_LIVE;
+  bool bulk = false;
   v1::Model model;
   std::optional<float> threshold;
   std::vector<int> class_ids;

@@ -32,8 +32,9 @@ class ReloadingCredentials final : public grpc::ServerCredentials {
     const std::lock_guard lock(self.mutex_);
     if (std::exchange(self.given_, tls) == tls) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
     const grpc_ssl_pem_key_cert_pair pair{tls->key.c_str(), tls->certificate.c_str()};
-    *config = grpc_ssl_server_certificate_config_create(
-        tls->authority.empty() ? nullptr : tls->authority.c_str(), &pair, 1);
+    // gRPC insists on an authority even where it asks clients for nothing.
+    const std::string& authority = tls->authority.empty() ? tls->certificate : tls->authority;
+    *config = grpc_ssl_server_certificate_config_create(authority.c_str(), &pair, 1);
     return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
   }
 

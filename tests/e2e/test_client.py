@@ -38,7 +38,7 @@ def detect_jsonl(address: str, *words: object, status: int = 0) -> list[Any]:
     return [json.loads(line) for line in run.stdout.splitlines()]
 
 
-class StandIn:
+class StandIn(services.DetectorServicer):
     """Gives every image one box, after `before_reply(request, context)` has had its say."""
 
     def __init__(self) -> None:

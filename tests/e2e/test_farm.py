@@ -2,7 +2,6 @@
 
 import collections
 import math
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -152,10 +151,6 @@ def test_sensors_give_series_only_while_they_are_there():
 
         farm.cards.set(watts=math.nan)
         wait_for(lambda: farm.metric("yolo_device_power_watts", simulated="true") is None)
-        promtool = subprocess.run(
-            ["promtool", "check", "metrics"], input=farm.metrics(), text=True, capture_output=True
-        )
-        assert "yolo_" not in promtool.stderr and promtool.returncode in (0, 3), promtool.stderr
 
 
 def test_a_hot_card_gets_less_work_until_it_has_cooled_well(digit_work):

@@ -14,7 +14,9 @@ from typing import Any
 
 import grpc
 import pytest
-from serving import DIGITS_MODEL, DIGITS_SAMPLE, ROOT, TIMEOUT_S, Server, http_get
+from certificates import issue
+from farming import Farm
+from serving import DIGITS_MODEL, DIGITS_SAMPLE, ROOT, TIMEOUT_S, Server, client_command, http_get
 
 JPEG = DIGITS_SAMPLE.read_bytes()
 
@@ -68,10 +70,14 @@ def test_the_health_service_knows_the_server_and_the_detector(server: Server) ->
     assert check(b"other").code() == grpc.StatusCode.NOT_FOUND
 
 
-def test_metrics_pass_promtool_and_are_all_in_the_manual(server: Server) -> None:
-    server.detect(encoded=JPEG)
-    text = server.metrics()
-    manual = (ROOT / "docs/server.md").read_text()
+def test_metrics_pass_promtool_and_are_all_in_the_manual(tmp_path: Path) -> None:
+    authority, _ = issue(tmp_path, "ca")
+    certificate, key = issue(tmp_path, "server", "ca")
+    flags = ["--tls-cert", certificate, "--tls-key", key]
+    with Farm(1, "u50", *flags, first="--watts 20 --celsius 50") as farm:
+        output(*client_command(farm, "detect", "--tls-ca", authority, DIGITS_SAMPLE))
+        text = farm.metrics()
+    manual = (ROOT / "docs/metrics.md").read_text()
     assert {*re.findall(r"# TYPE (yolo_\w+)", text)} == {*re.findall(r"\| `(yolo_\w+)`", manual)}
     assert output(program("promtool"), "check", "metrics", input=text) == ""
 

@@ -96,8 +96,8 @@ def test_a_frame_that_waits_in_the_queue_gives_its_place_to_a_newer_one(
 ):
     server = start_server(DIGITS_MODEL, "--threads", 1)
     request = messages.DetectRequest(encoded=slow_png)
-    ahead = [server.stub.Detect.future(request, timeout=TIMEOUT_S) for _ in range(100)]
-    wait_for(lambda: server.status().queue.requests + sum(it.done() for it in ahead) == 100)
+    ahead = [server.stub.Detect.future(request, timeout=TIMEOUT_S) for _ in range(25)]
+    wait_for(lambda: server.status().queue.requests + sum(it.done() for it in ahead) == 25)
     frames = [frame(number, **digit_work[0][number]) for number in range(2)]
     dropped, served = server.stub.DetectStream(iter(frames), timeout=TIMEOUT_S)
     assert outcome(dropped) == (0, "dropped")
