@@ -6,5 +6,5 @@ add_library(yolo_system
 target_link_libraries(yolo_system
   PUBLIC absl::function_ref absl::status absl::statusor absl::str_format absl::strings
          absl::synchronization absl::time Threads::Threads
-  PRIVATE absl::cleanup OpenSSL::Crypto)
+  PRIVATE absl::cleanup OpenSSL::SSL)
 target_compile_definitions(yolo_system PUBLIC YOLO_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/ssl.h>
 
 #include <ctime>
 #include <memory>
@@ -69,6 +70,11 @@ absl::StatusOr<Tls> ReadTls(const TlsFiles& files) {
     return Invalid(files.key.string(), ": not a PEM private key, or one with a password");
   if (X509_check_private_key(certificate.get(), key.get()) != 1) {
     return Invalid(files.key.string(), " is not the key of ", files.certificate.string());
+  }
+  const Owned<SSL_CTX> context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
+  if (SSL_CTX_use_certificate(context.get(), certificate.get()) != 1) {
+    return Invalid(files.certificate.string(),
+                   ": its key or signature is too weak for this machine's OpenSSL");
   }
   const auto now = std::chrono::system_clock::now();
   tls.expires = TimeOf(X509_get0_notAfter(certificate.get()));

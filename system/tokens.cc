@@ -10,27 +10,27 @@
 
 namespace yolo {
 
-absl::StatusOr<std::vector<std::string>> ParseTokens(const std::string& source,
-                                                     const std::string& text) {
-  std::vector<std::string> tokens;
+Tokens ParseTokens(const std::string& source, const std::string& text) {
+  Tokens tokens;
   int number = 0;
   for (const absl::string_view line :
        absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), '\n')) {
     ++number;
     const absl::string_view token = absl::StripAsciiWhitespace(line);
     if (token.empty() || token.front() == '#') continue;
-    if (!std::ranges::all_of(token, absl::ascii_isgraph)) {
-      return Invalid(
+    if (std::ranges::all_of(token, absl::ascii_isgraph)) {
+      tokens.good.emplace_back(token);
+    } else {
+      tokens.complaint.Update(Invalid(
           source, ", line ", number,
-          ": a token is ASCII without spaces. Put one on each line, and save the file as UTF-8.");
+          ": a token is ASCII without spaces. Put one on each line, and save the file as UTF-8."));
     }
-    tokens.emplace_back(token);
   }
-  if (tokens.empty()) return Invalid(source, " has no token");
+  if (tokens.good.empty()) tokens.complaint.Update(Invalid(source, " has no token"));
   return tokens;
 }
 
-absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path& path) {
+absl::StatusOr<Tokens> ReadTokens(const std::filesystem::path& path) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(path, /*max_bytes=*/16 << 20));
   return ParseTokens(path, text);
 }

@@ -9,11 +9,15 @@
 
 namespace yolo {
 
-// Bearer tokens, one on each line, apart from blank lines and those that start with #. There is at
-// least one. A failure names `source` and the line, but never any content.
-absl::StatusOr<std::vector<std::string>> ParseTokens(const std::string& source,
-                                                     const std::string& text);
-absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path& path);
+struct Tokens {
+  std::vector<std::string> good;
+  // Of the first line that is no token, or if there is none at all. It never has any content.
+  absl::Status complaint;
+};
+
+// Bearer tokens, one on each line, apart from blank lines and those that start with #.
+Tokens ParseTokens(const std::string& source, const std::string& text);
+absl::StatusOr<Tokens> ReadTokens(const std::filesystem::path& path);
 
 }  // namespace yolo
 

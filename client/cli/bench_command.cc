@@ -48,11 +48,11 @@ Json Summarise(const Load& load, const LoadResult& result) {
   Json failures = Json::object();
   for (const auto& [code, count] : result.failures)
     failures[absl::StatusCodeToString(code)] = count;
-  return {{"images_per_second", times.size() / load.duration.count()},
+  return {{"images_per_second", result.images / load.duration.count()},
           {"p50_ms", at(0.5)},
           {"p99_ms", at(0.99)},
           {"max_ms", at(1)},
-          {"images", times.size()},
+          {"images", result.images},
           {"seconds", load.duration.count()},
           {"failures", failures},
           {"devices", result.by_device},
@@ -63,7 +63,7 @@ std::string AsText(const Json& summary) {
   std::string text =
       absl::StrFormat("%.1f images/s%s\n", summary["images_per_second"].get<double>(),
                       summary["simulated"] ? ", with simulated cards" : "");
-  if (summary["images"] > 0) {
+  if (!summary["max_ms"].is_null()) {
     absl::StrAppendFormat(&text, "latency: p50 %.2f ms, p99 %.2f ms, longest %.2f ms\n",
                           summary["p50_ms"].get<double>(), summary["p99_ms"].get<double>(),
                           summary["max_ms"].get<double>());

@@ -10,9 +10,11 @@ absl::Status RunClassify(const Client& client, const ClassifyOptions& options) {
   auto blank = run.BlankRequest<v1::ClassifyRequest>();
   if (options.top) blank.set_top(*options.top);
   const auto format = options.format == "jsonl" ? JsonLinesFormat<Reply>() : TableFormat<Reply>();
-  return run.SendAll(blank, *format, [&](size_t /*index*/, const v1::ClassifyRequest& request) {
-    return Outcome<Reply>{client.Classify(request, run.timeout)};
-  });
+  ASSIGN_OR_RETURN(Report report, run.Begin(blank, options.format));
+  return run.SendAll(report, blank, *format,
+                     [&](size_t /*index*/, const v1::ClassifyRequest& request) {
+                       return Outcome<Reply>{client.Classify(request, run.timeout)};
+                     });
 }
 
 }  // namespace yolo::client

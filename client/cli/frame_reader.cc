@@ -59,16 +59,21 @@ absl::StatusOr<std::string> FrameReader::Next() {
     }
   } else {
     // Cameras pad their frames, and ffmpeg's mpjpeg puts headers between them.
-    constexpr size_t kMostBeforeFirst = 256;
-    for (size_t skipped = 0; Fill(kJpegStart.size()) && !buffer_.starts_with(kJpegStart);) {
+    constexpr int64_t kMostBetween = 256;
+    int64_t skipped = 0;
+    while (Fill(kJpegStart.size()) && !buffer_.starts_with(kJpegStart)) {
       const size_t gap = std::min(buffer_.find(kJpegStart), buffer_.size() + 1 - kJpegStart.size());
+      skipped += std::ranges::count_if(
+          buffer_.substr(0, gap), [this](char c) { return first_ || (c != '\0' && c != '\xFF'); });
       buffer_.erase(0, gap);
-      if (first_ && (skipped += gap) > kMostBeforeFirst) {
+      if (first_ && skipped > kMostBetween) {
         return Invalid(
             "the input is not JPEGs. Use `ffmpeg -i VIDEO -f mjpeg -`, or for raw frames pass "
             "--size.");
       }
     }
+    // It was a frame, and should fail as one.
+    if (skipped > kMostBetween) return "not a JPEG";
     first_ = false;
     end = buffer_.starts_with(kJpegStart) ? JpegEnd() : 0;
     if (end > max_bytes_)

@@ -30,8 +30,7 @@ absl::StatusOr<ImageRun> ImageRun::Plan(const Client& client, const ImageOptions
   std::vector<Input> inputs = ListInputs(options.paths);
   const bool bulk =
       options.priority.empty() ? inputs.size() > kMostLiveImages : options.priority == "bulk";
-  return ImageRun{.format_name = options.format,
-                  .output = options.output,
+  return ImageRun{.output = options.output,
                   .bulk = bulk,
                   .model = std::move(model),
                   .threshold = options.threshold,
@@ -60,19 +59,19 @@ absl::StatusOr<v1::DetectRequest> ImageRun::BlankRequest(const BoxOptions& optio
   return request;
 }
 
-std::string ImageRun::Settings(const google::protobuf::Message& blank) const {
+absl::StatusOr<Report> ImageRun::Begin(const google::protobuf::Message& blank,
+                                       std::string settings) const {
   const std::unique_ptr<google::protobuf::Message> request(blank.New());
   request->CopyFrom(blank);
   request->GetReflection()->ClearField(request.get(),
                                        request->GetDescriptor()->FindFieldByName("priority"));
-  std::string settings = format_name + " ";
   {
     google::protobuf::io::StringOutputStream stream(&settings);
     google::protobuf::io::CodedOutputStream coded(&stream);
     coded.SetSerializationDeterministic(true);
     request->SerializeToCodedStream(&coded);
   }
-  return settings;
+  return Report::Begin(inputs, output, settings);
 }
 
 }  // namespace yolo::client

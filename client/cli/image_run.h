@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "client/cli/commands.h"
 #include "client/cli/in_order.h"
 #include "client/cli/inputs.h"
@@ -38,7 +39,13 @@ struct ImageRun {
     Request request;
     request.set_model(model.name());
     if (threshold) request.set_threshold(*threshold);
-    request.mutable_class_ids()->Add(class_ids.begin(), class_ids.end());
+    // By label where that says the same, since a new version of the model may number them
+    // otherwise.
+    for (const int id : class_ids) {
+      std::ranges::count(model.labels(), model.labels(id)) == 1
+          ? request.add_labels(model.labels(id))
+          : request.add_class_ids(id);
+    }
     if (bulk) request.set_priority(v1::PRIORITY_BULK);
     return request;
   }
@@ -47,8 +54,7 @@ struct ImageRun {
   // Puts each input into a copy of `blank`, gets its Outcome from `ask(index, request)` on several
   // threads, and writes them in order. Stops early only if the server or the output is gone.
   template <typename Request, typename Reply, typename Ask>
-  absl::Status SendAll(const Request& blank, Format<Reply>& format, Ask ask) const {
-    ASSIGN_OR_RETURN(Report report, Report::Begin(inputs, output, Settings(blank)));
+  absl::Status SendAll(Report& report, const Request& blank, Format<Reply>& format, Ask ask) const {
     for (const auto& [image, written] : report.recalled()) format.Recall(image, written);
     const std::vector<size_t>& left = report.left();
     const auto send = [&](size_t place) -> Outcome<Reply> {
@@ -60,11 +66,13 @@ struct ImageRun {
     };
     const auto write = [&](size_t place, const Outcome<Reply>& outcome) -> absl::Status {
       const absl::Status& status = outcome.reply.status();
-      if (absl::IsUnavailable(status) || absl::IsUnauthenticated(status)) return status;
+      if (absl::IsUnavailable(status) || absl::IsUnauthenticated(status) || absl::IsAborted(status))
+        return status;
       const std::string image = inputs[left[place]].path;
       if (!output.empty() && !outcome.saving.ok()) return report.Postpone(image, outcome.saving);
-      if (!output.empty() && !status.ok() && !absl::IsInvalidArgument(status))
-        return report.Postpone(image, status);
+      const bool corrupt =
+          absl::IsInvalidArgument(status) && absl::StartsWith(status.message(), "image: ");
+      if (!output.empty() && !status.ok() && !corrupt) return report.Postpone(image, status);
       const absl::StatusOr<std::string> text =
           status.ok() ? format.Answered(image, *outcome.reply) : status;
       if (text.ok()) return report.Add(image, *text, outcome.notes, outcome.saving);
@@ -74,10 +82,9 @@ struct ImageRun {
     return report.Finish(format.End(), stopped);
   }
 
-  // All that decides what is written for an image, apart from the model's version.
-  std::string Settings(const google::protobuf::Message& blank) const;
+  // `settings` and `blank` are all that decides what is written for an image, apart from the model.
+  absl::StatusOr<Report> Begin(const google::protobuf::Message& blank, std::string settings) const;
 
-  std::string format_name;
   std::string output;
   bool bulk = false;
   v1::Model model;

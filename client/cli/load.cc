@@ -81,14 +81,14 @@ LoadResult RunLoad(const Client& client, const Load& load) {
     if (!absl::IsResourceExhausted(status) && !absl::IsDeadlineExceeded(status))
       result.fault.Update(status);
     const Clock::time_point ended = Clock::now();
-    if (ended < first || ended >= last) continue;
-    if (status.ok()) {
-      result.latencies_ms.push_back(1e3 * Seconds(ended - call->due).count());
+    if (status.ok() && ended >= first && ended < last) {
+      ++result.images;
       load.classify ? NoteDevice<v1::ClassifyResponse>(call->reply, result)
                     : NoteDevice<v1::DetectResponse>(call->reply, result);
-    } else {
-      ++result.failures[status.code()];
     }
+    if (call->due < first) continue;
+    status.ok() ? result.latencies_ms.push_back(1e3 * Seconds(ended - call->due).count())
+                : void(++result.failures[status.code()]);
   }
   std::ranges::sort(result.latencies_ms);
   return result;

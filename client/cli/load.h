@@ -23,13 +23,14 @@ struct Load {
   std::chrono::milliseconds deadline{};
 };
 
-// Of the calls that ended within `duration`.
 struct LoadResult {
-  // Of those that succeeded, from when they were due, so that a stalled sender hides nothing.
-  // Sorted.
-  std::vector<double> latencies_ms;
+  // Of the answers that came within `duration`.
+  int64_t images = 0;
   std::map<std::string, int64_t> by_device;
   bool simulated = false;
+  // Of the calls that were due within it, however late they ended, and counted from when they were
+  // due. So no stall is hidden, on either side.
+  std::vector<double> latencies_ms;  // Sorted.
   std::map<absl::StatusCode, int64_t> failures;
   // Of any call at all, except one that was refused or too late.
   absl::Status fault;

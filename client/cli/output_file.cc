@@ -9,6 +9,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "client/cli/console.h"
 #include "system/sha256.h"
 #include "system/status.h"
 
@@ -16,6 +17,9 @@ namespace yolo::client {
 namespace {
 
 constexpr char kSuffix[] = ".progress";
+constexpr char kHeading[] = "yolo-client progress 1 ";
+// COCO's.
+constexpr uint64_t kLongestEnding = 3;
 constexpr int kFlags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC;
 
 std::string ShortHash(const std::string& text) { return Sha256(text).substr(0, 16); }
@@ -43,10 +47,11 @@ absl::StatusOr<OutputFile> OutputFile::Open(const std::filesystem::path& path,
   if (flock(file.results_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     return Invalid("another yolo-client is writing ", file.path_);
   }
-  const std::string heading = "yolo-client progress 1 " + ShortHash(settings);
+  const std::string heading = kHeading + ShortHash(settings);
   uint64_t results_end = 0;
   uint64_t progress_end = 0;
   RETURN_IF_ERROR(file.Recall(heading, results_end, progress_end));
+  RETURN_IF_ERROR(file.KeepTail(results_end));
 
   file.progress_ = Descriptor(open((file.path_ + kSuffix).c_str(), kFlags, 0666));
   if (ftruncate(file.progress_.get(), progress_end) != 0 ||
@@ -61,14 +66,16 @@ absl::StatusOr<OutputFile> OutputFile::Open(const std::filesystem::path& path,
 absl::Status OutputFile::Recall(const std::string& heading, uint64_t& results_end,
                                 uint64_t& progress_end) {
   const auto size = static_cast<uint64_t>(lseek(results_.get(), 0, SEEK_END));
-  if (size == 0) return absl::OkStatus();
   const auto refuse = [&](const char* cause) {
     return Invalid(path_, cause, ". Remove it, or name another file.");
   };
   std::ifstream results(path_, std::ios::binary);
   std::ifstream progress(path_ + kSuffix, std::ios::binary);
   std::string line;
-  if (!std::getline(progress, line))
+  if (std::getline(progress, line) && !line.starts_with(kHeading))
+    return Invalid(path_, kSuffix, " is in the way. Name another file.");
+  if (size == 0) return absl::OkStatus();
+  if (line.empty())
     return refuse(" exists, and no earlier run has left a .progress file beside it");
   if (line != heading) return refuse(" was written with another model, format or options");
 
@@ -92,15 +99,31 @@ absl::Status OutputFile::Recall(const std::string& heading, uint64_t& results_en
     results_end += entry.bytes;
     entries_.push_back(std::move(entry));
   }
+  return results_end > 0 || size <= kLongestEnding
+             ? absl::OkStatus()
+             : refuse(" has been changed since it was written");
+}
+
+// It is the remains of a crash, or something that the user added. There is no telling which.
+absl::Status OutputFile::KeepTail(uint64_t start) const {
+  if (lseek(results_.get(), 0, SEEK_END) - start <= kLongestEnding) return absl::OkStatus();
+  const std::string aside = path_ + ".cut";
+  std::ifstream results(path_, std::ios::binary);
+  if (!(std::ofstream(aside, std::ios::binary | std::ios::app)
+        << results.seekg(start).rdbuf() << std::flush)) {
+    return Invalid("cannot write ", aside);
+  }
+  Note(path_ + " ended with text that is no whole result. That is now in " + aside);
   return absl::OkStatus();
 }
 
 absl::Status OutputFile::Add(const std::string& key, const std::string& text,
                              const std::string& failure) {
-  RETURN_IF_ERROR(Append(text));
-  return Write(progress_, path_ + kSuffix,
-               absl::StrCat(text.size(), "\t", ShortHash(text), "\t", absl::CEscape(key), "\t",
-                            absl::CEscape(failure), "\n"));
+  // In this order, a run that is killed in between leaves nothing to cut off.
+  RETURN_IF_ERROR(Write(progress_, path_ + kSuffix,
+                        absl::StrCat(text.size(), "\t", ShortHash(text), "\t", absl::CEscape(key),
+                                     "\t", absl::CEscape(failure), "\n")));
+  return Append(text);
 }
 
 absl::Status OutputFile::Append(const std::string& text) { return Write(results_, path_, text); }

@@ -22,8 +22,8 @@ class OutputFile {
     uint64_t bytes = 0;
   };
 
-  // Cuts off whatever follows the last whole entry. Changes nothing, and fails, if the file has
-  // other content, was written under other `settings`, or is in use.
+  // Moves whatever follows the last whole entry to NAME.cut. Changes nothing, and fails, if the
+  // file has other content, was written under other `settings`, or is in use.
   static absl::StatusOr<OutputFile> Open(const std::filesystem::path& path,
                                          const std::string& settings);
 
@@ -36,6 +36,7 @@ class OutputFile {
 
  private:
   explicit OutputFile(std::string path) : path_(std::move(path)) {}
+  absl::Status KeepTail(uint64_t start) const;
   absl::Status Recall(const std::string& heading, uint64_t& results_end, uint64_t& progress_end);
 
   std::string path_;

@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "client/cli/console.h"
 #include "client/formats/text.h"
 #include "system/status.h"
@@ -9,37 +11,54 @@
 namespace yolo::client {
 namespace {
 
-// The same, however the folder was spelt.
-std::string KeyOf(const std::filesystem::path& working_folder, const std::filesystem::path& image) {
-  return (working_folder / image).lexically_normal();
+namespace fs = std::filesystem;
+
+fs::path Real(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(folder / ".", ignored), ignored) / "";
 }
 
 }  // namespace
 
+std::array<std::string, 2> Report::NamesOf(const fs::path& image) {
+  auto& [real, from_output] = folders_[image.parent_path()];
+  if (real.empty()) {
+    real = Real(image.parent_path());
+    from_output = real.lexically_relative(output_folder_);
+  }
+  return {real / image.filename(), from_output / image.filename()};
+}
+
 absl::StatusOr<Report> Report::Begin(const std::vector<Input>& inputs, const std::string& output,
                                      const std::string& settings) {
   Report report;
-  std::unordered_multimap<std::string_view, const OutputFile::Entry*> earlier;
+  std::unordered_multimap<std::string, size_t> entries_by_name;
   if (!output.empty()) {
-    std::error_code ignored;
-    report.working_folder_ = std::filesystem::current_path(ignored);
+    report.output_folder_ = Real(fs::path(output).parent_path());
     ASSIGN_OR_RETURN(report.file_, OutputFile::Open(output, settings));
     for (const OutputFile::Entry& entry : report.file_->entries()) {
-      earlier.emplace(entry.key, &entry);
-      report.recalled_.emplace_back(entry.key, entry.bytes > 0);
+      const std::pair<std::string, std::string> names = absl::StrSplit(entry.key, '\0');
+      for (const std::string& name : {names.first, names.second})
+        entries_by_name.emplace(name, report.recalled_.size());
+      report.recalled_.emplace_back(names.first, entry.bytes > 0);
     }
   }
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const auto found = earlier.empty()
-                           ? earlier.end()
-                           : earlier.find(KeyOf(report.working_folder_, inputs[i].path));
-    if (found == earlier.end()) {
-      report.left_.push_back(i);
-      continue;
+  std::map<size_t, size_t> inputs_by_entry;
+  const auto recall = [&](size_t input) {
+    for (const std::string& name : report.NamesOf(inputs[input].path)) {
+      for (auto [it, end] = entries_by_name.equal_range(name); it != end; ++it) {
+        if (inputs_by_entry.emplace(it->second, input).second) return true;
+      }
     }
-    if (const std::string& why = found->second->failure; !why.empty())
-      Note(report.failures_.emplace_back(inputs[i].path.string() + ": " + why));
-    earlier.erase(found);
+    return false;
+  };
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (entries_by_name.empty() || !recall(i)) report.left_.push_back(i);
+  }
+  for (const auto& [entry, input] : inputs_by_entry) {
+    report.earlier_.push_back(input);
+    const std::string& why = report.file_->entries()[entry].failure;
+    if (!why.empty()) Note(report.failures_.emplace_back(inputs[input].path.string() + ": " + why));
   }
   report.images_ = inputs.size();
   report.done_ = inputs.size() - report.left_.size();
@@ -61,9 +80,9 @@ void Report::Tally(const std::string& image, const absl::Status& failure) {
 
 absl::Status Report::Add(const std::string& image, const std::string& text,
                          const std::vector<std::string>& notes, const absl::Status& failure) {
-  RETURN_IF_ERROR(
-      file_ ? file_->Add(KeyOf(working_folder_, image), text, absl::StrCat(failure.message()))
-            : Print(text));
+  RETURN_IF_ERROR(file_ ? file_->Add(absl::StrJoin(NamesOf(image), std::string(1, '\0')), text,
+                                     absl::StrCat(failure.message()))
+                        : Print(text));
   if (!notes.empty()) progress_->Erase();
   for (const std::string& note : notes) Note(absl::StrCat(image, ": ", note));
   Tally(image, failure);

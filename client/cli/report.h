@@ -1,6 +1,8 @@
 #ifndef YOLO_CLIENT_CLI_REPORT_H_
 #define YOLO_CLIENT_CLI_REPORT_H_
 
+#include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,7 +22,8 @@ class Report {
 
   // What earlier runs dealt with, and whether they wrote anything for it.
   const std::vector<std::pair<std::string, bool>>& recalled() const { return recalled_; }
-  // The indices of the other inputs.
+  // The indices of the inputs among those, in the order in which they were done, and of the others.
+  const std::vector<size_t>& earlier() const { return earlier_; }
   const std::vector<size_t>& left() const { return left_; }
 
   // `text` is the result. `notes` and any `failure` go to standard error. Fails only if the output
@@ -35,12 +38,17 @@ class Report {
   absl::Status Finish(const std::string& ending, const absl::Status& stopped);
 
  private:
+  // Its real path, and that from the output. Either shows it to be the same after the other has
+  // moved.
+  std::array<std::string, 2> NamesOf(const std::filesystem::path& image);
   void Tally(const std::string& image, const absl::Status& failure);
 
   std::optional<OutputFile> file_;
   std::optional<Progress> progress_;
-  std::filesystem::path working_folder_;
+  std::filesystem::path output_folder_;
+  std::map<std::filesystem::path, std::array<std::filesystem::path, 2>> folders_;
   std::vector<std::pair<std::string, bool>> recalled_;
+  std::vector<size_t> earlier_;
   std::vector<size_t> left_;
   size_t images_ = 0;
   size_t done_ = 0;

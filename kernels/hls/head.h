@@ -32,9 +32,9 @@ class Head {
   HeadResult Run(const Options& options, Candidate* candidates, Detection* detections) const {
     TopK best(candidates, spec_.top_k);
     const int32_t least_logit = LeastLogitReaching(options.min_score);
-    for (uint8_t g = 0; g < spec_.grids; ++g) {
-      for (uint8_t anchor = 0; anchor < spec_.grid[g].anchors; ++anchor) {
-        const Candidate place{0, 0, g, anchor, 0};
+    for (int g = 0; g < spec_.grids; ++g) {
+      for (int anchor = 0; anchor < spec_.grid[g].anchors; ++anchor) {
+        const Candidate place{0, 0, static_cast<uint8_t>(g), static_cast<uint8_t>(anchor), 0};
         if (spec_.kind == HeadKind::kClassifier) {
           CollectClasses(options, best);
         } else if (HasObjectness(spec_.kind)) {
@@ -64,6 +64,10 @@ class Head {
   }
 
  private:
+  static Candidate At(const Candidate& place, int cell, int class_id, int32_t score) {
+    return {score, cell, place.grid, place.anchor, static_cast<uint16_t>(class_id)};
+  }
+
   bool InRegion(const Candidate& candidate, const Options& options) const {
     if (options.regions == 0) return true;
     const Box box = ToOriginal(BoxOf(candidate, options), options.x, options.y);
@@ -96,31 +100,28 @@ class Head {
     const bool exclusive = HasSoftmax(spec_.kind);
     ForEachReaching(first_class - 1, Cells(place), least_logit, [&](int cell) {
       const int64_t objectness = Sigmoid(logits_.At(first_class - 1, cell));
-      if (objectness < best.floor_score() ||
-          !InRegion({0, cell, place.grid, place.anchor, 0}, options))
-        return;
+      if (objectness < best.floor_score() || !InRegion(At(place, cell, 0, 0), options)) return;
       const auto softmax = logits_.SoftmaxOver(first_class, exclusive ? spec_.classes : 0, cell);
-      for (uint16_t c = 0; c < spec_.classes; ++c) {
+      for (int c = 0; c < spec_.classes; ++c) {
         const int32_t logit = logits_.At(first_class + c, cell);
         if ((!exclusive && logit < least_logit) || objectness < options.class_score[c]) continue;
         const int32_t share =
             exclusive ? softmax.Share(logits_.Wide(first_class + c, cell)) : Sigmoid(logit);
         const auto score = static_cast<int32_t>(objectness * share / kOne);
         if (score >= std::max(options.min_score, options.class_score[c]))
-          best.Offer({score, cell, place.grid, place.anchor, c});
+          best.Offer(At(place, cell, c, score));
       }
     });
   }
 
   void CollectByClass(const Options& options, int32_t least_logit, const Candidate& place,
                       TopK& best) const {
-    for (uint16_t c = 0; c < spec_.classes; ++c) {
+    for (int c = 0; c < spec_.classes; ++c) {
       if (options.class_score[c] >= kUnreachable) continue;
       if (best.overflowed()) least_logit = LeastLogitReaching(best.floor_score());
       const int channel = FirstChannel(place) + FirstClass(spec_.kind) + c;
       ForEachReaching(channel, Cells(place), least_logit, [&](int cell) {
-        const Candidate candidate{Sigmoid(logits_.At(channel, cell)), cell, place.grid,
-                                  place.anchor, c};
+        const Candidate candidate = At(place, cell, c, Sigmoid(logits_.At(channel, cell)));
         if (candidate.score >= options.class_score[c] && InRegion(candidate, options))
           best.Offer(candidate);
       });
@@ -130,11 +131,11 @@ class Head {
   // Unlikely classes all score 0, so in place of a cell their logits break the tie.
   void CollectClasses(const Options& options, TopK& best) const {
     const auto softmax = logits_.SoftmaxOver(0, spec_.classes, 0);
-    for (uint16_t c = 0; c < spec_.classes; ++c) {
+    for (int c = 0; c < spec_.classes; ++c) {
       const int32_t logit = logits_.Wide(c, 0);
       const int32_t score = softmax.Share(logit);
       if (score >= std::max(options.min_score, options.class_score[c]))
-        best.Offer({score, -logit, 0, 0, c});
+        best.Offer(At({}, -logit, c, score));
     }
   }
 

@@ -12,8 +12,8 @@
 namespace yolo::server {
 namespace {
 
-// After a frame that was read for nothing. A camera of 120 frames a second is not held up by it, and
-// one that floods fills its own connection instead of the server's time.
+// After a frame that was read for nothing. A camera of 120 frames a second is not held up by it,
+// and one that floods fills its own connection instead of the server's time.
 constexpr std::chrono::milliseconds kPauseAfterWaste(8);
 // A client that reads no replies gets no more frames read.
 constexpr size_t kMaxUnsentReplies = 32;
@@ -82,7 +82,8 @@ class CameraStreams::Stream final : public Reactor, public std::enable_shared_fr
       Drop(*frame);
     } else {
       if (waiting_ != nullptr) Drop(*std::exchange(waiting_, nullptr));
-      if (running_ != nullptr) frame->claim = backend_.scheduler.ClaimIfRoom(frame->bytes);
+      if (running_ != nullptr)
+        frame->claim = backend_.scheduler.ClaimIfRoom(frame->priority, frame->bytes);
       running_ == nullptr || frame->claim != nullptr ? void(waiting_ = frame) : Drop(*frame);
     }
     Proceed(std::move(lock));

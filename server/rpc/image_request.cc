@@ -96,10 +96,10 @@ absl::StatusOr<image::Frame> ImageRequest::Decode() try {
   const std::string encoded = std::move(encoded_);
   const std::optional<v1::RawImage> raw = std::exchange(raw_, std::nullopt);
   Scheduler::Claim claim;
-  const image::Provision provision{
-      {&backend.frames}, [&](int64_t pixels) {
-        claim = backend.scheduler.ClaimToDecode(pixels * kDecodedBytesPerPixel);
-      }};
+  const image::Provision provision{{&backend.frames}, [&](int64_t pixels) {
+                                     claim = backend.scheduler.ClaimToDecode(
+                                         priority, pixels * kDecodedBytesPerPixel);
+                                   }};
   const image::FrameFormat& format = model->network.input;
   if (!raw)
     return ExplainFailure(image::Prepare(encoded, format, backend.limits.max_pixels, provision));

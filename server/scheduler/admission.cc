@@ -30,11 +30,22 @@ absl::Status Fits(int64_t bytes, const QueueSize& queued, const QueueSize& limit
   return absl::OkStatus();
 }
 
+// A lone bulk image may exceed its half.
+QueueSize Counted(const Backlogs& backlogs, const QueueSize& limit) {
+  return {Total(backlogs).requests,
+          backlogs[kLive].bytes + std::min(backlogs[kBulk].bytes, limit.bytes / 2)};
+}
+
 }  // namespace
 
 QueueSize Total(const Backlogs& backlogs) {
   return {backlogs[kLive].requests + backlogs[kBulk].requests,
           backlogs[kLive].bytes + backlogs[kBulk].bytes};
+}
+
+bool HasRoom(Priority priority, int64_t bytes, const Backlogs& backlogs, const QueueSize& limit) {
+  return Counted(backlogs, limit).bytes + bytes <= limit.bytes &&
+         (priority == kLive || backlogs[kBulk].bytes + bytes <= limit.bytes / 2);
 }
 
 Demand DemandOf(const ServedModel& model, std::span<const DeviceView> devices) {
@@ -57,7 +68,7 @@ absl::Status Admit(const Request& request, const Demand& demand, Clock::time_poi
         "No card can run this model now, and the server has --cards require. `yolo-client status` "
         "says why. Retry, on another server if possible.");
   }
-  RETURN_IF_ERROR(Fits(request.bytes, Total(backlogs), limit, "The queue"));
+  RETURN_IF_ERROR(Fits(request.bytes, Counted(backlogs, limit), limit, "The queue"));
   Seconds ahead = backlogs[kLive].work;
   if (request.priority == kBulk) {
     RETURN_IF_ERROR(Fits(request.bytes, backlogs[kBulk],

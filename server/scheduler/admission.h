@@ -26,6 +26,10 @@ using Backlogs = std::array<Backlog, kPriorities>;
 
 QueueSize Total(const Backlogs& backlogs);
 
+// Whether so many more bytes fit. Bulk work has half of the limit, and live work never loses more
+// than that to it.
+bool HasRoom(Priority priority, int64_t bytes, const Backlogs& backlogs, const QueueSize& limit);
+
 struct Demand {
   Seconds cost;     // By how much one request delays the next, when all devices are at work.
   Seconds latency;  // If it were alone. Infinite if no device can run it.

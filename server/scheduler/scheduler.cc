@@ -32,28 +32,29 @@ void Scheduler::Cancel(Request& request) {
   if (std::erase(waiting_[request.priority], &request) > 0) step.DropIfUnwanted(request);
 }
 
-Scheduler::Claim Scheduler::MakeClaim(int64_t bytes, int decoders) {
-  backlogs_[kLive].bytes += bytes;
+Scheduler::Claim Scheduler::MakeClaim(Priority priority, int64_t bytes, int decoders) {
+  backlogs_[priority].bytes += bytes;
   decoders_with_claims_ += decoders;
-  return {this, [bytes, decoders](Scheduler* s) {
+  return {this, [priority, bytes, decoders](Scheduler* s) {
             const std::lock_guard lock(s->mutex_);
-            s->backlogs_[kLive].bytes -= bytes;
+            s->backlogs_[priority].bytes -= bytes;
             s->decoders_with_claims_ -= decoders;
             s->claim_ended_.notify_all();
           }};
 }
 
-Scheduler::Claim Scheduler::ClaimIfRoom(int64_t bytes) {
+Scheduler::Claim Scheduler::ClaimIfRoom(Priority priority, int64_t bytes) {
   const std::lock_guard lock(mutex_);
-  return Total(backlogs_).bytes + bytes <= options_.limit.bytes ? MakeClaim(bytes, 0) : nullptr;
+  return HasRoom(priority, bytes, backlogs_, options_.limit) ? MakeClaim(priority, bytes, 0)
+                                                             : nullptr;
 }
 
-Scheduler::Claim Scheduler::ClaimToDecode(int64_t bytes) {
+Scheduler::Claim Scheduler::ClaimToDecode(Priority priority, int64_t bytes) {
   std::unique_lock lock(mutex_);
   claim_ended_.wait(lock, [&] {
-    return decoders_with_claims_ == 0 || Total(backlogs_).bytes + bytes <= options_.limit.bytes;
+    return decoders_with_claims_ == 0 || HasRoom(priority, bytes, backlogs_, options_.limit);
   });
-  return MakeClaim(bytes, 1);
+  return MakeClaim(priority, bytes, 1);
 }
 
 int Scheduler::AddCard(const std::string& name) {

@@ -68,9 +68,9 @@ class Scheduler {
   // Counts other memory against the queue's limit on bytes, for as long as the result lives.
   using Claim = std::unique_ptr<Scheduler, std::function<void(Scheduler*)>>;
   // Null if there is no room.
-  Claim ClaimIfRoom(int64_t bytes);
+  Claim ClaimIfRoom(Priority priority, int64_t bytes);
   // Within Request::Decode. Blocks until there is room, or until no other decoder has a claim.
-  Claim ClaimToDecode(int64_t bytes);
+  Claim ClaimToDecode(Priority priority, int64_t bytes);
 
   // Returns its index. It takes no work before Enlist.
   int AddCard(const std::string& name);
@@ -107,7 +107,7 @@ class Scheduler {
   void DecodeNext();
   void FinishBatch(const Batch& batch, const absl::Status& status);
   void EndCallback();
-  Claim MakeClaim(int64_t bytes, int decoders);
+  Claim MakeClaim(Priority priority, int64_t bytes, int decoders);
 
   const Options options_;
   Suspects suspects_;
@@ -115,7 +115,7 @@ class Scheduler {
   mutable std::mutex mutex_;  // Guards the fields below.
   std::condition_variable settled_;
   Phase phase_ = Phase::kOpen;
-  Backlogs backlogs_;  // Claims are among the live bytes.
+  Backlogs backlogs_;  // Their bytes include claims.
   int decoders_with_claims_ = 0;
   std::condition_variable claim_ended_;
   std::array<std::deque<Request*>, kPriorities> waiting_;

@@ -50,11 +50,12 @@ absl::Status Credentials::ReadTlsFiles() {
 
 absl::Status Credentials::ReadTokenFile() {
   if (!needs_token()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const std::vector<std::string> tokens, ReadTokens(config_.token_file));
+  ASSIGN_OR_RETURN(const Tokens tokens, ReadTokens(config_.token_file));
   const std::lock_guard lock(mutex_);
+  // Whatever else is wrong with the file, a token that has left it is revoked.
   token_hashes_.clear();
-  for (const std::string& token : tokens) token_hashes_.insert(Sha256(token));
-  return absl::OkStatus();
+  for (const std::string& token : tokens.good) token_hashes_.insert(Sha256(token));
+  return tokens.complaint;
 }
 
 void Credentials::Reload() {
@@ -67,7 +68,7 @@ void Credentials::Reload() {
   const std::string complaint = OneLine(absl::StrCat(status.message()));
   if (status.ok()) Log("reloaded the certificates and tokens");
   if (std::exchange(complaint_, complaint) != complaint && !status.ok())
-    Log("keeping what was last in good order: ", complaint);
+    Log("not reloaded in full: ", complaint);
 }
 
 std::shared_ptr<const Tls> Credentials::tls() const {

@@ -54,6 +54,12 @@ TEST(FrameReader, CutsJpegsApartWhateverLiesInAndBetweenThem) {
   }
 }
 
+TEST(FrameReader, WhatIsNoJpegStillCountsAsAFrame) {
+  const std::string tiny = "\xFF\xD8\xFF\xD9";
+  EXPECT_THAT(Frames(tiny + std::string(1000, 'x') + tiny).value(),
+              ElementsAre(tiny, "not a JPEG", tiny));
+}
+
 TEST(FrameReader, NamesTheLikelyMistake) {
   EXPECT_THAT(Frames("abcdef", 3).value(), ElementsAre("abc", "def"));
   EXPECT_THAT(Frames("abcdefg", 3), FailsWith("--size"));

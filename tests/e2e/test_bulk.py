@@ -3,10 +3,13 @@
 import json
 import random
 import shutil
+import signal
 import subprocess
+import time
 
 import pytest
 from farming import free_port
+from PIL import Image
 from serving import DIGITS_MODEL, DIGITS_SAMPLE, TIMEOUT_S, Server, client_command, run, wait_for
 
 NAMES = ['say "hi"', "two\nlines", "tab\tand\\slash", "犬と猫", "\udcff"]
@@ -68,8 +71,33 @@ def test_a_file_that_is_not_its_own_is_left_alone(server, tmp_path):
     assert "another model, format or options" in run(*command, "--threshold", "0.9").stderr
     output.write_text(first.upper())
     assert "has been changed" in run(*command).stderr and output.read_text() == first.upper()
+    output.write_text("short")
+    assert "has been changed" in run(*command).stderr and output.read_text() == "short"
+    output.write_text(first + "my notes")
+    assert "other" in run(*command, "--save-labels", tmp_path).stderr
+    assert "out.cut" in run(*command).stderr
+    assert (output.read_text(), (tmp_path / "out.cut").read_text()) == (first, "my notes")
     output.unlink()
     assert run(*command, "--threshold", "0.9").returncode == 0
+
+
+def test_a_job_that_is_moved_and_added_to_repeats_and_overwrites_nothing(server, tmp_path):
+    (tmp_path / "job/in").mkdir(parents=True)
+    shutil.copy(DIGITS_SAMPLE, tmp_path / "job/in/a.jpg")
+    command = client_command(
+        server, "detect", "--format=jsonl", "--output=out", "--save-labels=labels"
+    )
+    assert run(*command, "in", cwd=tmp_path / "job").returncode == 0
+    job = (tmp_path / "job").rename(tmp_path / "moved")
+    labels = (job / "labels/a.txt").read_text()
+    Image.new("RGB", (8, 8)).save(job / "in/a.bmp")
+    (job / "link").symlink_to("in")
+    assert run(*command, "link", cwd=job).returncode == 0
+    assert [json.loads(line)["image"] for line in (job / "out").read_text().splitlines()] == [
+        "in/a.jpg",
+        "link/a.bmp",
+    ]
+    assert (job / "labels/a.txt").read_text() == labels != ""
 
 
 def test_the_next_run_adds_new_images_and_those_that_could_not_be_read(server, tmp_path):
@@ -120,4 +148,13 @@ def test_bench_keeps_to_its_rate_and_counts_what_the_server_counts(start_server)
     report, answered = bench("--jobs=3", "--size=64x48")
     assert answered - 3 <= report["images_per_second"] <= answered and not report["failures"]
     assert 0 < report["p50_ms"] <= report["p99_ms"] <= report["max_ms"]
+
+    before = server.status().devices[0].images
+    command = client_command(server, "bench", "--json", "--warm-up=0", "--duration=2", "--rate=20")
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as client:
+        wait_for(lambda: server.status().devices[0].images > before)
+        server.process.send_signal(signal.SIGSTOP)
+        time.sleep(2.5)
+        server.process.send_signal(signal.SIGCONT)
+        assert json.load(client.stdout)["p99_ms"] > 1000
     assert "not an image" in run(*client_command(server, "bench", DIGITS_MODEL)).stderr

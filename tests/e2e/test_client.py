@@ -171,7 +171,7 @@ def test_options_are_sent_only_if_given(stand_in: StandIn, files: list[Path]) ->
 
 def test_a_class_is_a_label_before_it_is_an_id(stand_in: StandIn, files: list[Path]) -> None:
     detect_jsonl(stand_in.address, "--class", "x,y", "--class", "0, 3,cat", files[0])
-    assert stand_in.requests[0].class_ids == [2, 1, 3, 3]
+    assert stand_in.requests[0].labels == ["x,y", "0", "cat", "cat"]
 
 
 @pytest.mark.parametrize(

@@ -82,12 +82,28 @@ def test_bad_files_stop_start_up_by_name(tmp_path, tls):
     run(
         "openssl", "x509", "-in", tls[1], "-key", tls[3], "-days", "-1", "-out", expired, check=True
     )
+    weak = ["--tls-cert", tmp_path / "weak.pem", "--tls-key", tmp_path / "weak.key"]
+    run(
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:512",
+        "-noenc",
+        "-subj",
+        "/CN=weak",
+        "-out",
+        weak[1],
+        "-keyout",
+        weak[3],
+    )
     (tokens := tmp_path / "tokens").write_text(f"{TOKEN}\nBearer {TOKEN}\n")
     for flags, text in [
         ([*tls[:3], other_key], "is not the key of"),
         ([*tls[:3], tls[1]], "not a PEM private key"),
         ([*tls[:3], tmp_path / "gone"], "gone"),
         (["--tls-cert", half, *tls[2:]], "incomplete"),
+        (weak, "too weak"),
         (["--tls-cert", expired, *tls[2:]], "expired"),
         ([*tls, "--tls-client-ca", tls[3]], "not a PEM certificate"),
         (["--token-file", tokens], "line 2"),
@@ -138,10 +154,12 @@ def test_revoking_a_token_ends_its_streams(tmp_path):
             frames(), metadata=[("authorization", f"bearer {TOKEN}")], timeout=TIMEOUT_S
         )
         assert next(replies).response.detections
-        tokens.write_text("new")
+        tokens.write_text(f"# {TOKEN}")
         with pytest.raises(grpc.RpcError, match="UNAUTHENTICATED"):
             list(replies)
-        assert detects(server, YOLO_TOKEN="new") and not detects(server, YOLO_TOKEN=TOKEN)
+        tokens.write_text("not one\nnew")
+        wait_for(lambda: detects(server, YOLO_TOKEN="new"))
+        assert not detects(server, YOLO_TOKEN=TOKEN)
 
 
 def test_going_beyond_loopback_unprotected_takes_a_flag(tmp_path, tls):

@@ -131,6 +131,20 @@ TEST(Scheduler, BulkRequestsLeaveHalfOfTheQueueToLiveOnes) {
               ElementsAre(kOk, kOk, kResourceExhausted, kOk, kOk, kResourceExhausted));
 }
 
+TEST(Scheduler, DecodedPixelsCountAsBytesButBulkOnesNeverCrowdOutLiveRequests) {
+  for (const auto& [priority, outcome] : {std::pair(kLive, kResourceExhausted), {kBulk, kOk}}) {
+    SchedulerRig rig({.limit = {.requests = 9, .bytes = 100}});
+    rig.Submit({.priority = priority}).while_decoding = [&, of = priority] {
+      const Scheduler::Claim pixels = rig.scheduler.ClaimToDecode(of, 5000);
+      EXPECT_EQ(rig.scheduler.ClaimIfRoom(kBulk, 1), nullptr);
+      rig.Submit({.bytes = 50});
+    };
+    rig.Settle();
+    EXPECT_THAT(rig.Outcomes(), ElementsAre(kOk, outcome));
+    EXPECT_EQ(Total(rig.scheduler.snapshot().backlogs), QueueSize{});
+  }
+}
+
 TEST(Scheduler, AtFiveTimesItsCapacityItRefusesTheExcessAndAnswersTheRestInTime) {
   SchedulerRig rig({.threads = 2, .cpu_time = 10ms});
   int late = 0;
