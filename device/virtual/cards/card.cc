@@ -157,6 +157,9 @@ Reply Card::Allocate(Holder& holder, const Request& request) {
 }
 
 void Card::Execute(int id, uint64_t handle) {
+  // It may read what earlier commands wrote on other threads, and only its process has waited for
+  // those.
+  std::ignore = status().completions.load();
   const Holder& holder = holders_[id];
   const auto buffer = holder.buffers.find(handle);
   if (buffer == holder.buffers.end() || buffer->second.host == nullptr) return;
