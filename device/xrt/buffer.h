@@ -19,7 +19,7 @@ class Buffer {
   Buffer(const Fpga& fpga, const xrt::kernel& kernel, int argument, size_t size,
          std::span<const std::byte> content = {})
       // A Zynq's buffers are otherwise uncached, which would make the host's reading very slow.
-      : object_(fpga.device, RoundUp(std::max({size, content.size(), size_t{1}})),
+      : object_(fpga.device, RoundUp(std::max({size, content.size(), size_t{1}}), kPageBytes),
                 fpga.board->is_zynq() ? xrt::bo::flags::cacheable : xrt::bo::flags::normal,
                 kernel.group_id(argument)),
         bytes_(object_.map<uint8_t*>(), object_.size()) {
@@ -46,8 +46,10 @@ class Buffer {
  private:
   // Shells without a DMA engine copy only whole blocks.
   static constexpr size_t kBlockBytes = 64;
-  static size_t RoundUp(size_t size) {
-    return (size + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
+  // XRT passes a buffer's size to aligned_alloc, which wants whole pages.
+  static constexpr size_t kPageBytes = 4096;
+  static size_t RoundUp(size_t size, size_t unit = kBlockBytes) {
+    return (size + unit - 1) / unit * unit;
   }
 
   xrt::bo object_;
