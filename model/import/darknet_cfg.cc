@@ -91,7 +91,6 @@ class CfgReader {
       section.Refuse("", std::string{input.status().message()});
     }
     network_.layers = {input.value_or(Layer{})};
-    cfg_.graph.layers.resize(1);
     return input.ok() ? 0 : kRefused;
   }
 
@@ -114,7 +113,6 @@ class CfgReader {
     layer.shape = *shape;
     layer.name = absl::StrCat(kind, outputs_.size());  // Darknet's own number for it.
     network_.layers.push_back(std::move(layer));
-    cfg_.graph.layers.emplace_back();
     return static_cast<int>(network_.layers.size()) - 1;
   }
 
@@ -222,13 +220,7 @@ class CfgReader {
     if (section.Word("weights_type", "none") != "none") {
       section.Refuse("weights_type", "weighted shortcuts are not supported");
     }
-    const int index = Append(section, "shortcut", std::move(layer));
-    if (index != kRefused) {
-      const Layer& added = network_.layers[index];
-      cfg_.graph.layers[index] = {std::vector<float>(network_.Weights(added), 1),
-                                  std::vector<float>(added.shape.channels, 0)};
-    }
-    return index;
+    return Append(section, "shortcut", std::move(layer));
   }
 
   int Dropout(CfgSection& section) {
@@ -270,11 +262,9 @@ class CfgReader {
   int AveragePool(CfgSection& section) {
     if (!Usable(section, {previous_})) return kRefused;
     const Shape in = network_.layers[previous_].shape;
-    const int index = Append(
+    return Append(
         section, "avgpool",
         {.op = Op::kDense, .inputs = {previous_}, .shape = {in.channels}, .groups = in.channels});
-    if (index != kRefused) cfg_.graph.layers[index] = AverageOver(in.channels, in.pixels());
-    return index;
   }
 
   int Connected(CfgSection& section) {
@@ -296,6 +286,23 @@ class CfgReader {
   std::vector<int> outputs_;  // For each section after [net], the layer that holds its output.
   int previous_ = kRefused;
 };
+
+// The numbers of shortcuts and averages, which no file holds. A few lines of cfg can call for
+// gigabytes of them, so the network must have been validated.
+void AddImpliedWeights(DarknetCfg& cfg) {
+  const Network& network = cfg.graph.network;
+  std::vector<bool> stored(network.layers.size());
+  for (const StoredLayer& entry : cfg.stored) stored[entry.layer] = true;
+  cfg.graph.layers.resize(network.layers.size());
+  for (size_t i = 0; i < network.layers.size(); ++i) {
+    const Layer& layer = network.layers[i];
+    if (!layer.weighted() || stored[i]) continue;
+    cfg.graph.layers[i] = layer.op == Op::kAdd
+                              ? FloatLayer{std::vector<float>(network.Weights(layer), 1),
+                                           std::vector<float>(layer.shape.channels, 0)}
+                              : AverageOver(layer.shape.channels, network.Terms(layer));
+  }
+}
 
 }  // namespace
 
@@ -319,6 +326,7 @@ absl::StatusOr<DarknetCfg> ReadDarknetCfg(const std::filesystem::path& path,
         ": it has no [yolo], [region] or [softmax] section. The file may be incomplete.");
   }
   RETURN_IF_ERROR(About(path.string(), Validate(cfg.graph.network)));
+  AddImpliedWeights(cfg);
   return cfg;
 }
 

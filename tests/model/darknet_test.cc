@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <cmath>
 #include <random>
 
@@ -129,6 +131,19 @@ TEST_F(DarknetTest, ListsEveryProblemAtOnce) {
 TEST_F(DarknetTest, SaysThatAnotherKindOfSuppressionIsNotApplied) {
   EXPECT_THAT(ReadWith("num=2", "num=2\nnms_kind=diounms")->notes,
               ElementsAre(HasSubstr("a.cfg:20: nms_kind")));
+}
+
+TEST_F(DarknetTest, RefusesHugeAveragesBeforeTakingMemoryForThem) {
+  std::string text = "[net]\nwidth=8192\nheight=8192\n[dropout]\n";
+  for (int i = 0; i < 3; ++i) text += "[route]\nlayers=0\n[avgpool]\n";  // 805 MB each.
+  const auto peak_kilobytes = [] {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+  };
+  const int64_t before = peak_kilobytes();
+  EXPECT_THAT(Read(text + "[softmax]\n"), FailsWith("603,979,776 weights, over the limit"));
+  EXPECT_LT(peak_kilobytes() - before, 100'000);
 }
 
 TEST_F(DarknetTest, AnyMutationOfACfgIsReadOrRefused) {
