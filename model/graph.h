@@ -2,6 +2,8 @@
 #ifndef YOLO_MODEL_GRAPH_H_
 #define YOLO_MODEL_GRAPH_H_
 
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "model/network.h"
@@ -10,6 +12,11 @@ namespace yolo::model {
 
 // Empty unless the layer is weighted. Batch norm is already folded in.
 struct FloatLayer {
+  bool finite() const {
+    const auto is_finite = [](float value) { return std::isfinite(value); };
+    return std::ranges::all_of(weights, is_finite) && std::ranges::all_of(biases, is_finite);
+  }
+
   std::vector<float> weights;  // Ordered as IntegerLayer::weights.
   std::vector<float> biases;   // Per output channel.
 

@@ -236,6 +236,9 @@ absl::StatusOr<Graph> ParseGraph(const std::string& bytes, Network network) {
       return Invalid("its float weights do not fit layer ", layer.name);
     }
     graph.layers.push_back({ToVector<float>(stored.weights()), ToVector<float>(stored.biases())});
+    if (!graph.layers.back().finite()) {
+      return Invalid("a float weight of layer ", layer.name, " is not finite");
+    }
   }
   return graph;
 }

@@ -97,6 +97,10 @@ absl::StatusOr<FloatLayer> ReadLayer(std::istream& file, const Header& header,
       weight = static_cast<float>(weight * gain);
     }
   }
+  if (!layer.finite()) {
+    return Invalid(
+        "its batch norm makes a weight overflow. The file is damaged, or for another cfg.");
+  }
   return layer;
 }
 

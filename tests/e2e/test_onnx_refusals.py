@@ -167,6 +167,13 @@ def test_weights_that_are_not_finite(tmp_path):
     assert '"Conv0" (Conv): a weight is not finite' in refusal(save(classifier(net, x), tmp_path))
 
 
+def test_weights_that_overflow_when_a_scale_is_folded_in(tmp_path):
+    net = Net()
+    x = net.Mul(net.Conv("image", np.full((3, 3, 1, 1), 1e30)), np.full((3, 1, 1), 1e30))
+    message = refusal(save(classifier(net, x), tmp_path))
+    assert "layer Conv0: the scales after it make a weight overflow" in message
+
+
 def test_all_that_is_unsupported_is_listed_at_once_and_nothing_else(tmp_path):
     net = Net()
     x = net.Selu(net.conv("image", 3, 4), name="selu")

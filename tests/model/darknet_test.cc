@@ -201,5 +201,14 @@ TEST_F(DarknetTest, RefusesNumbersThatAreNotFinite) {
   EXPECT_THAT(Load({0, 1, 0, 0}), FailsWith("a variance is negative"));
 }
 
+TEST_F(DarknetTest, RefusesABatchNormThatOverflowsWhenFolded) {
+  numbers_[1] = 3e38F;  // Times a mean of 10, over a deviation of 2.
+  EXPECT_THAT(Load({0, 1, 0, 0}), FailsWith("a.cfg:5): its batch norm makes a weight overflow"));
+  numbers_[2] = 0;
+  EXPECT_OK(Load({0, 1, 0, 0}));
+  numbers_[4] = 10;
+  EXPECT_THAT(Load({0, 1, 0, 0}), FailsWith("a.cfg:5): its batch norm makes a weight overflow"));
+}
+
 }  // namespace
 }  // namespace yolo::model

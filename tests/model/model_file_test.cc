@@ -1,5 +1,6 @@
 #include "model/file/model_file.h"
 
+#include <cmath>
 #include <random>
 
 #include "absl/strings/str_replace.h"
@@ -62,6 +63,14 @@ TEST_F(ModelFileTest, RefusesAPlanWhoseSumsCouldOverflow) {
   EXPECT_OK(ParsePlan(Serialize(plan_)));
   ++plan_.layers[1].requantizers[0].bias;
   EXPECT_THAT(ParsePlan(Serialize(plan_)), FailsWith("layer conv0: a sum could overflow 32 bits"));
+}
+
+TEST_F(ModelFileTest, RefusesFloatWeightsThatAreNotFinite) {
+  for (const auto numbers : {&FloatLayer::weights, &FloatLayer::biases}) {
+    Graph graph = ReadGraph(golden_).value();
+    (graph.layers[1].*numbers).back() = numbers == &FloatLayer::weights ? NAN : INFINITY;
+    EXPECT_THAT(ParseGraph(Serialize(graph), graph.network), FailsWith("conv0 is not finite"));
+  }
 }
 
 // The checksum only catches accidents, so whatever gets past the parser must also be safe to run.

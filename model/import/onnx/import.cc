@@ -101,6 +101,12 @@ absl::StatusOr<Graph> Import(Model model, std::optional<image::Size> size,
   RETURN_IF_ERROR(RecogniseHead(cut.tail, cut.graph.network));
   Graph graph = Simplify(std::move(cut.graph));
   RETURN_IF_ERROR(Validate(graph.network));
+  for (size_t i = 0; i < graph.layers.size(); ++i) {
+    if (graph.layers[i].finite()) continue;
+    return Invalid("layer ", graph.network.layers[i].name,
+                   ": the scales after it make a weight overflow. ",
+                   "The file is damaged, or training diverged.");
+  }
   ChoosePreprocessing(input, metadata, graph);
   if (std::vector<std::string> names = ParseNames(metadata["names"]);
       names.size() == graph.network.labels.size()) {

@@ -41,9 +41,7 @@ int LayerBuilder::Append(Layer layer, FloatLayer parameters) {
   activations_ += layer.shape.size();
   Require(activations_ <= 4 * kMaxActivations,
           "with it the layers hold too many values per image. Use a smaller input size.");
-  const auto finite = [](float value) { return std::isfinite(value); };
-  Require(std::ranges::all_of(parameters.weights, finite) &&
-              std::ranges::all_of(parameters.biases, finite),
+  Require(parameters.finite(),
           "a weight is not finite. The file is damaged, or training diverged.");
   layer.name = stem_;
   if (names_.contains(layer.name)) layer.name = absl::StrCat(stem_, "#", layers.size());
