@@ -10,6 +10,8 @@ namespace {
 
 constexpr int kFrameBytes = image::Frame::kBytesPerPixel;
 constexpr int kNumbersPerDetection = 6;
+// As image::Place keeps to. The head counts its subpixels in 32 bits.
+constexpr int kLongestResized = 1 << 22;
 
 void Repack(const uint8_t* from, int from_bytes, uint8_t* to, int to_bytes,
             const image::FrameFormat& format) {
@@ -31,8 +33,7 @@ bool Within(int64_t value, int64_t least, int64_t most) { return value >= least 
 // The image covers some of the frame.
 bool ReadExtent(const v1::Image::Extent& from, int frame, hls::Extent& to) {
   to = {from.original(), from.offset(), from.resized()};
-  return Within(to.original, 1, hls::kMaxImageSide) &&
-         Within(to.resized, 1, int64_t{2} * frame * hls::kMaxImageSide) &&
+  return Within(to.original, 1, hls::kMaxImageSide) && Within(to.resized, 1, kLongestResized) &&
          Within(to.offset, 1 - int64_t{to.resized}, frame - 1);
 }
 

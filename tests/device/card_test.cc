@@ -120,6 +120,8 @@ TEST_F(Protocol, FramesArriveWholeWhetherSharedOrNot) {
     for (int i = 0; i < 60; ++i) EXPECT_TRUE(i % 4 >= channels || input.pixels()[i] == i) << i;
     held.push_back(std::move(job_.frame.pixels));
 
+    message.mutable_x()->set_resized(1 << 23);
+    EXPECT_THAT(ReadImage(message, card::ModelShape(network_), shared), FailsWith("out of range"));
     message.set_shared_offset(41);
     EXPECT_THAT(ReadImage(message, card::ModelShape(network_), shared), FailsWith("wrong size"));
   }
