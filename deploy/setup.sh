@@ -18,14 +18,18 @@ install_packages() {
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# build [CMAKE_OPTION...]: leaves the programs in build/bin.
-build() {
+install_build_packages() {
   install_packages ca-certificates ccache cmake fonts-dejavu-core g++ ninja-build pkgconf \
     libabsl-dev libcli11-dev libcurl4-openssl-dev libssl-dev nlohmann-json3-dev \
     libgrpc++-dev libonnx-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc \
     prometheus-cpp-dev libcivetweb-dev zlib1g-dev \
     libdeflate-dev libexif-dev libjpeg62-turbo-dev libspng-dev libwebp-dev \
     libfreetype-dev libutfcpp-dev make verilator libboost-dev libxrt-dev uuid-dev
+}
+
+# build [CMAKE_OPTION...]: leaves the programs in build/bin.
+build() {
+  install_build_packages
   cmake -S "$root" -B "$root/build" -G Ninja --log-level=WARNING "$@" >&2
   cmake --build "$root/build" --parallel "$(nproc)" >&2
 }

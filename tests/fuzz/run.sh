@@ -23,12 +23,7 @@ done
 
 install_packages clang-16 libclang-rt-16-dev llvm-16 python3-onnx \
   libgmock-dev libgtest-dev libstb-dev
-# Of the ordinary build, only its packages are wanted.
-(
-  # shellcheck disable=SC2317
-  cmake() { :; }
-  build -DYOLO_XRT=OFF
-)
+install_build_packages
 
 folder=$root/build/fuzz
 CC=clang-16 CXX=clang++-16 cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING \
