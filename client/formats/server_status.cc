@@ -40,7 +40,8 @@ std::string DeviceLines(const v1::Device& device) {
     if (device.has_power_watts()) absl::StrAppendFormat(&text, ", %.1f W", device.power_watts());
     if (device.has_temperature_celsius())
       absl::StrAppendFormat(&text, ", %.0f C", device.temperature_celsius());
-    absl::StrAppendFormat(&text, "\n  %d of %s busy, batches of up to %d\n", device.busy_lanes(),
+    absl::StrAppendFormat(&text, "\n  %d of %s busy, batches of up to %d\n",
+                          std::min(device.busy_lanes(), device.lanes()),
                           Count(device.lanes(), "lane"), device.max_batch());
   }
   for (const std::string& model : device.unfit_models())

@@ -16,10 +16,12 @@ DeviceView DeviceSlot::View(Clock::time_point now) {
   const int open_lanes = !working_ || taken_whole_ || rest > Seconds(0) ? 0
                          : duty_ < 1                                    ? 1
                                                                         : info_->lanes;
+  // Small batches may fill a card's lanes and still leave it cores without an image.
+  const bool core_free = open_lanes == info_->lanes && workload_.images() < info_->cores;
   return {.index = index_,
           .tenure = tenure(),
           .lanes = info_->lanes,
-          .free_lanes = std::max(open_lanes - workload_.batches(), 0),
+          .free_lanes = std::max(open_lanes - workload_.batches(), core_free ? 1 : 0),
           .live_lane = index_ != kCpu && bulk_batches_ > 0 && workload_.batches() == open_lanes,
           .cores = info_->cores,
           .max_batch = info_->max_batch,

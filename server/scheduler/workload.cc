@@ -43,6 +43,12 @@ Seconds Workload::Finish(Clock::time_point now, const void* batch) {
   return per_image;
 }
 
+int Workload::images() const {
+  int images = 0;
+  for (const Running& it : running_) images += it.images;
+  return images;
+}
+
 Seconds Workload::Backlog(Clock::time_point now) {
   Advance(now);
   Seconds left{};

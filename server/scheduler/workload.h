@@ -22,6 +22,7 @@ class Workload {
   Seconds Finish(Clock::time_point now, const void* batch);
 
   int batches() const { return static_cast<int>(running_.size()); }
+  int images() const;
   // Until all should be done. A batch that is overdue is expected to take as much longer again.
   Seconds Backlog(Clock::time_point now);
   // Whether one has been the oldest for `patience` and ten times as long as all should have taken.

@@ -2,6 +2,7 @@
 
 import collections
 import math
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -58,11 +59,19 @@ def test_two_verilated_cards_at_once_give_the_cpus_bytes(digit_work):
 
 
 def test_unlike_cards_give_the_cpus_bytes_in_batches_of_mixed_options(digit_work):
-    with Farm(3, "zynq7020,zcu104,u250", *REQUIRE) as farm:
+    with Farm(3, "zynq7020,zcu104,u250", *REQUIRE, "--card-timeout", "120000") as farm:
         with Traffic(farm, *digit_work, threads=48) as traffic:
+
+            def batches_form():
+                farm.cards.set(fault="hang")
+                time.sleep(1)
+                farm.cards.set(fault="none")
+                # In this order, what ends between the two cannot make it true.
+                return farm.metric("yolo_batch_size_sum") > farm.metric("yolo_batch_size_count")
+
+            wait_for(batches_form)
             traffic.await_answers_from(*farm.cards.names)
         assert not traffic.wrong and set(traffic.served) == set(farm.cards.names)
-        assert farm.metric("yolo_batch_size_sum") > farm.metric("yolo_batch_size_count")
         assert "1 core at 130 MHz, head on the host" in device(farm, card(0)).description
         assert "8 cores at 250 MHz, head on the card" in device(farm, card(2)).description
 

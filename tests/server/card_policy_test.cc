@@ -25,6 +25,12 @@ TEST(CardPolicy, AnIdleCardGetsALoneImageAtOnceThoughTheCpuIsFaster) {
   EXPECT_THAT(rig.Places(), ElementsAre(2));
 }
 
+TEST(CardPolicy, ImagesThatComeOneByOneGetACoreEach) {
+  SchedulerRig rig({.cpu_serves = false}, {{.cores = 4}});
+  for (int i = 0; i < 6; ++i) SubmitMany(rig, 1);
+  EXPECT_THAT(rig.Places(), ElementsAre(1, 1, 1, 1));
+}
+
 TEST(CardPolicy, AnImageQueuesForAFastCardRatherThanStartOnASlowOne) {
   SchedulerRig rig({}, {{.time = 52ms}, {.time = 5ms}});
   SubmitMany(rig, 10);
