@@ -74,7 +74,7 @@ struct Client::Connection {
       Authorize(context);
       context.set_deadline(deadline);
       Reply reply;
-      const absl::Status status = Explain((stub.*method)(&context, request, &reply), timeout);
+      absl::Status status = Explain((stub.*method)(&context, request, &reply), timeout);
       if (status.ok()) return reply;
 
       const auto pause = retries.PauseAfter(status.code());

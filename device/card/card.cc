@@ -85,7 +85,7 @@ class AttachedCard final : public Card {
       status = CallLoad(request, reply);
     }
     RETURN_IF_ERROR(status);
-    const auto program = std::make_shared<ResidentProgram>(outbox_, reply.model(), network);
+    auto program = std::make_shared<ResidentProgram>(outbox_, reply.model(), network);
     program->estimate = Seconds(std::fmin(std::fmax(reply.estimated_seconds(), 0), 60));
     return program;
   }

@@ -46,7 +46,7 @@ absl::StatusOr<std::shared_ptr<ResidentModel>> ResidentModel::Load(const Fpga& f
   return Try("loading a model", [&]() -> absl::StatusOr<std::shared_ptr<ResidentModel>> {
     absl::StatusOr<compiler::Program> program = compiler::Compile(plan, *fpga.board);
     if (!program.ok()) return Invalid(program.status().message());
-    const std::shared_ptr<ResidentModel> model(new ResidentModel(plan.network));
+    std::shared_ptr<ResidentModel> model(new ResidentModel(plan.network));
     Form& alone = model->forms.emplace_back(fpga, plan, *std::move(program));
     alone.Place(fpga);
 

@@ -13,7 +13,7 @@ namespace yolo::device::worker {
 absl::Status ServeParent(const CardChoice& card);
 
 // For one server after another. Each gets a fresh process, which reads the TLS files anew.
-absl::Status ServeNetwork(const CardChoice& card, const Address& address, const TlsFiles& tls);
+absl::Status ServeNetwork(const CardChoice& card, const Address& address, const TlsFiles& files);
 
 }  // namespace yolo::device::worker
 

@@ -46,7 +46,6 @@ def kill_in_flight(farm, fault, number):
     ("fault", "kill", "reason"),
     [
         ("hang", None, "it hung"),
-        ("hang-one-core", None, "it hung"),
         ("stuck-abort", None, "needs `xbutil reset`"),
         ("dma-error", None, "Input/output error"),
         ("command-error", None, "ended a command with an error"),
@@ -62,7 +61,7 @@ def kill_in_flight(farm, fault, number):
 def test_one_card_fails(digit_work, fault, kill, reason):
     watchdog = ["--card-timeout", "120000"] * (kill == signal.SIGKILL)
     with (
-        Farm(4, "u50" if "core" in fault else "kv260", *PATIENT, *watchdog) as farm,
+        Farm(4, "kv260", *PATIENT, *watchdog) as farm,
         Traffic(farm, *digit_work) as traffic,
     ):
         traffic.await_answers_from(*farm.cards.names)
@@ -80,6 +79,16 @@ def test_one_card_fails(digit_work, fault, kill, reason):
         assert not os.path.exists(f"/proc/{worker}")
         assert farm.metric("yolo_device_retries_total") == retries(farm, card(0))
     assert not traffic.wrong and set(traffic.served) == set(farm.cards.names)
+
+
+def test_one_core_of_a_card_hangs(digit_work):
+    with Farm(1, "u50", *PATIENT) as farm, Traffic(farm, *digit_work) as traffic:
+        traffic.await_answers_from(card(0))
+        farm.cards.set(fault="hang-one-core")
+        wait_for(lambda: retries(farm, card(0)))
+        farm.cards.set(fault="none")
+        traffic.await_answers_from(card(0))
+    assert not traffic.wrong and "it hung" in farm.log
 
 
 @pytest.mark.parametrize("fault", ["hang", "sigbus"])

@@ -11,6 +11,7 @@ namespace {
 
 void AddRunFlags(CLI::App& app, RunOptions& options) {
   std::vector<std::string> boards;
+  boards.reserve(core::kBoards.size());
   for (const core::Board& board : core::kBoards) boards.emplace_back(board.name);
   app.add_option("--count", options.count, "How many cards")
       ->check(CLI::Range(0, 64))

@@ -67,7 +67,8 @@ int Open(int folder, const char* path, int flags, mode_t mode) {
     return YOLO_NEXT(openat64)(folder, target.get(), flags, mode);
   }
   if (access(target.get(), R_OK | W_OK) != 0) return -1;
-  const int card = std::atoi(path + kNode.size()) - kFirstRenderNode;
+  const int card =
+      static_cast<int>(std::strtol(path + kNode.size(), nullptr, 10)) - kFirstRenderNode;
   std::unique_ptr<RenderNode> node =
       RenderNode::Open(CardFolder(std::getenv(kFolderVariable), card));
   if (node == nullptr) return -1;
