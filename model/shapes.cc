@@ -249,7 +249,7 @@ absl::StatusOr<Layer> InputLayer(const image::FrameFormat& format) {
     return Invalid("the input's fit is not valid");
   }
   if (format.bgr && format.channels == 1) return Invalid("a grey input has no order of colours");
-  const Layer layer{.name = "input", .shape = {format.channels, format.height, format.width}};
+  Layer layer{.name = "input", .shape = {format.channels, format.height, format.width}};
   RETURN_IF_ERROR(About("the input", CheckBounds(layer.shape)));
   return layer;
 }
