@@ -153,16 +153,17 @@ void Scheduler::DecodeNext() {
     const Clock::time_point start = options_.now();
     absl::StatusOr<image::Frame> frame = request->Decode();
     request->times.decode = options_.now() - start;
-    if (frame.ok()) {
+    const absl::Status status = frame.status();
+    if (status.ok()) {
       request->job.frame = *std::move(frame);
       request->record = suspects_.Find(*request, start);
     }
 
     Step step(*this);
     --decoding_[request->priority];
-    if (frame.ok())
+    if (status.ok())
       request->model->decode_time = Blend(request->model->decode_time, request->times.decode);
-    frame.ok() ? step.MakeReady(*request) : step.Complete(*request, frame.status());
+    status.ok() ? step.MakeReady(*request) : step.Complete(*request, status);
   }
   EndCallback();
 }
