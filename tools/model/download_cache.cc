@@ -54,7 +54,7 @@ absl::StatusOr<fs::path> DownloadCache::Get(const RemoteFile& file) {
                                             ", so it was discarded"));
   }
   // A folder per hash, so that a user's file of the same name is never replaced.
-  const fs::path path = options_.folder / "downloads" / file.sha256.substr(0, 16) / name;
+  fs::path path = options_.folder / "downloads" / file.sha256.substr(0, 16) / name;
   std::error_code error;
   fs::create_directories(path.parent_path(), error);
   if (error) return absl::ErrnoToStatus(error.value(), path.parent_path().string());
