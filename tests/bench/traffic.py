@@ -169,7 +169,9 @@ def reloads(folder):
         "After 100",
         "Exit, s",
     )
-    other = build(DIGITS_CFG, folder / "other.yolo", "--precision", "int12", calibration=DIGITS_SAMPLE)
+    other = build(
+        DIGITS_CFG, folder / "other.yolo", "--precision", "int12", calibration=DIGITS_SAMPLE
+    )
     served = shutil.copy(DIGITS_MODEL, folder / "m.yolo")
     request = messages.DetectRequest(encoded=DIGITS_SAMPLE.read_bytes())
     answered, errors, resident = [], queue.SimpleQueue(), {}
