@@ -14,9 +14,9 @@ find_test_data
 command -v grpcurl >/dev/null || use_conda grpcurl grpcurl || true
 
 # The virtual cards' driver is loaded before the one, and Debian's gRPC is not built for the other.
-# A card that is reset sends SIGBUS.
+# A card that is reset sends SIGBUS, and yolo-card exits without joining its threads.
 export ASAN_OPTIONS=verify_asan_link_order=0:handle_sigbus=0
-export TSAN_OPTIONS=ignore_noninstrumented_modules=1:handle_sigbus=0
+export TSAN_OPTIONS=ignore_noninstrumented_modules=1:handle_sigbus=0:report_thread_leaks=0
 
 cd "$root"
 status=0
