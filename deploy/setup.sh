@@ -18,13 +18,15 @@ install_packages() {
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# A cross build puts these in its sysroot.
+libraries=(libabsl-dev libcli11-dev libcurl4-openssl-dev libssl-dev nlohmann-json3-dev
+  libgrpc++-dev libonnx-dev libprotobuf-dev prometheus-cpp-dev libcivetweb-dev zlib1g-dev
+  libdeflate-dev libexif-dev libjpeg62-turbo-dev libspng-dev libwebp-dev
+  libfreetype-dev libutfcpp-dev libboost-dev uuid-dev)
+
 install_build_packages() {
-  install_packages ca-certificates ccache cmake fonts-dejavu-core g++ ninja-build pkgconf \
-    libabsl-dev libcli11-dev libcurl4-openssl-dev libssl-dev nlohmann-json3-dev \
-    libgrpc++-dev libonnx-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc \
-    prometheus-cpp-dev libcivetweb-dev zlib1g-dev \
-    libdeflate-dev libexif-dev libjpeg62-turbo-dev libspng-dev libwebp-dev \
-    libfreetype-dev libutfcpp-dev make verilator libboost-dev libxrt-dev uuid-dev
+  install_packages ca-certificates ccache cmake fonts-dejavu-core g++ make ninja-build pkgconf \
+    protobuf-compiler protobuf-compiler-grpc verilator libxrt-dev "${libraries[@]}"
 }
 
 # build [CMAKE_OPTION...]: leaves the programs in build/bin.
