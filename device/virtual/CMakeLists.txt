@@ -1,7 +1,10 @@
 add_library(yolo_virtual interpreter.cc loaded_program.cc)
 target_link_libraries(yolo_virtual PUBLIC yolo_head_kernel yolo_host PRIVATE absl::cleanup)
 
-pkg_get_variable(verilator_include verilator includedir)
+# Asked of the program, since in a cross build pkg-config knows only the sysroot.
+execute_process(COMMAND verilator --getenv VERILATOR_ROOT OUTPUT_VARIABLE verilator_root
+  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(verilator_include ${verilator_root}/include)
 add_library(yolo_rtl
   rtl/axi_memory.cc rtl/rtl_core.cc
   ${verilator_include}/verilated.cpp ${verilator_include}/verilated_threads.cpp)
