@@ -49,12 +49,13 @@ class Program {
 };
 
 struct DeviceInfo {
-  std::string name;         // As in replies and metrics: "cpu", "0000:3b:00.1".
-  std::string description;  // For people: "avx512-vnni, 2 threads".
-  int lanes = 1;            // Batches that it takes at once. More would only wait inside it.
-  int max_batch = 1;        // Beyond this a larger batch gains nothing.
-  int cores = 1;            // Images that it computes at once.
-  bool simulated = false;   // A virtual card.
+  std::string name;           // As in replies and metrics: "cpu", "0000:3b:00.1".
+  std::string description;    // For people: "avx512-vnni, 2 threads".
+  int lanes = 1;              // Batches that it takes at once. More would only wait inside it.
+  int max_batch = 1;          // Beyond this a larger batch gains nothing.
+  int cores = 1;              // Images that it computes at once.
+  bool simulated = false;     // A virtual card.
+  double core_peak_gops = 0;  // With every multiplier of one core busy in int8. 0 if unknown.
 };
 
 }  // namespace yolo::device

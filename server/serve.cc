@@ -115,9 +115,10 @@ absl::Status Serve(const Config& config) {
   });
   Farm farm(config.farm, scheduler, frames);
   if (!LoadOnCards(models.models(), farm)) return absl::OkStatus();
+  const auto ready = [&] { return scheduler.AnyDeviceWorks() && !models.models().empty(); };
   ASSIGN_OR_RETURN(const MetricsEndpoint endpoint, MetricsEndpoint::Start(metrics_address, [&] {
-                     return metrics.Collect(models, scheduler.snapshot(), farm.Describe(),
-                                            credentials->tls().get());
+                     return metrics.Collect(models, scheduler.snapshot(), farm,
+                                            credentials->tls().get(), ready());
                    }));
   ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> rpc,
                    RpcServer::Start(rpc_address, seconds(config.connection_age_s),
@@ -125,7 +126,6 @@ absl::Status Serve(const Config& config) {
                                      config.request_limits}));
   std::jthread watcher(WatchModels, std::ref(folder), std::ref(farm), std::ref(scheduler));
 
-  const auto ready = [&] { return scheduler.AnyDeviceWorks() && !models.models().empty(); };
   rpc->SetReady(ready());
   ReleaseFreeMemory();
   Log("version " YOLO_VERSION, ready() ? " ready" : " waiting for a card", ": gRPC on ",

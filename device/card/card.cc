@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_format.h"
 #include "device/card/outbox.h"
+#include "kernels/boards/boards.h"
 #include "proto/grpc_status.h"
 #include "system/status.h"
 #include "yolo/card/v1/card.grpc.pb.h"
@@ -60,6 +61,7 @@ class AttachedCard final : public Card {
     const v1::Description& it = description_.get();
     RETURN_IF_ERROR(AwaitFailure({}));
     const auto cores = static_cast<int>(it.cores());
+    const core::Board* board = core::FindBoard(it.board());
     return DeviceInfo{
         .description = absl::StrFormat(
             "%s%s, %d %s at %d MHz, head on the %s", it.simulated() ? "simulated " : "", it.board(),
@@ -67,7 +69,8 @@ class AttachedCard final : public Card {
         .lanes = kLanes,
         .max_batch = std::min(kImagesPerCore * cores, kMaxBatch),
         .cores = cores,
-        .simulated = it.simulated()};
+        .simulated = it.simulated(),
+        .core_peak_gops = board ? 2e-3 * board->core.macs_per_cycle() * it.clock_mhz() : 0};
   }
 
   absl::StatusOr<std::shared_ptr<CardProgram>> Load(const std::string& digest,

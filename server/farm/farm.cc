@@ -54,6 +54,12 @@ bool Farm::Settled(const ServedModel& model) const {
   return std::ranges::all_of(keepers_, [&](const Keeper& keeper) { return keeper.Settled(model); });
 }
 
+bool Farm::ExpectsCards() const {
+  if (config_.use != CardUse::kPrefer) return config_.use == CardUse::kRequire;
+  const std::lock_guard lock(mutex_);
+  return !keepers_.empty() || !config_.xclbin.empty();
+}
+
 std::vector<DeviceStatus> Farm::Describe() const {
   const std::lock_guard lock(mutex_);
   const bool standby = config_.use == CardUse::kRequire;

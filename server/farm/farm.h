@@ -31,6 +31,9 @@ class Farm {
 
   void FailAll(const absl::Status& why);
 
+  // Whether it has seen a card, or the flags say that there should be one.
+  bool ExpectsCards() const;
+
   // The CPU, then the cards.
   std::vector<DeviceStatus> Describe() const;
 

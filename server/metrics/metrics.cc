@@ -13,7 +13,7 @@ using enum prometheus::MetricType;
 void AddQueue(const Scheduler::Snapshot& scheduler, Scrape& scrape) {
   for (const Priority priority : {kLive, kBulk}) {
     const Backlog& backlog = scheduler.backlogs[priority];
-    const Scrape::Labels labels = {{"priority", priority == kLive ? "live" : "bulk"}};
+    const Scrape::Labels labels = {PriorityLabel(priority)};
     scrape.Add({"yolo_queue_requests", Gauge, "Requests accepted and not yet answered."}, labels,
                backlog.requests);
     scrape.Add({"yolo_queue_bytes", Gauge, "Size of the requests accepted and not yet answered."},
@@ -54,6 +54,11 @@ void AddDevice(const DeviceStatus& device, bool is_card, Scrape& scrape) {
        "The chip's temperature, where there is a sensor."},
       device.readings.temperature_celsius);
   if (!is_card) return;
+  if (const double peak = device.load.info.core_peak_gops; peak > 0) {
+    add({"yolo_device_core_peak_gops", Gauge,
+         "Billions of int8 operations per second that one core of a card can reach."},
+        peak);
+  }
   add({"yolo_device_retries_total", Counter,
        "Images that a card failed, and that went back to the queue."},
       device.load.retries);
@@ -75,8 +80,7 @@ std::shared_ptr<ModelSeries> Metrics::SeriesOf(const std::string& model) {
 }
 
 void Metrics::RecordRequest(const Request& request, absl::StatusCode code) {
-  (request.model ? SeriesOf(request.model->name) : SeriesOf(""))
-      ->RecordRequest(request.times, code);
+  (request.model ? SeriesOf(request.model->name) : SeriesOf(""))->RecordRequest(request, code);
 }
 
 void Metrics::RecordBatch(const ServedModel& model, const device::DeviceInfo& device,
@@ -88,8 +92,9 @@ void Metrics::RecordDrop(const ServedModel& model) { SeriesOf(model.name)->Recor
 
 std::vector<prometheus::MetricFamily> Metrics::Collect(const ModelStore& store,
                                                        const Scheduler::Snapshot& scheduler,
-                                                       const std::vector<DeviceStatus>& devices,
-                                                       const Tls* tls) {
+                                                       const Farm& farm, const Tls* tls,
+                                                       bool ready) {
+  const std::vector<DeviceStatus> devices = farm.Describe();
   const ModelStore::Models models = store.models();
   {
     const std::lock_guard lock(mutex_);
@@ -100,6 +105,12 @@ std::vector<prometheus::MetricFamily> Metrics::Collect(const ModelStore& store,
   }
   Scrape scrape;
   scrape.Add({"yolo_build_info", Gauge, "The server's version."}, {{"version", YOLO_VERSION}}, 1);
+  scrape.Add({"yolo_start_timestamp_seconds", Gauge, "When the server started."}, {},
+             started_.count());
+  scrape.Add({"yolo_ready", Gauge, "1 if the server has a model and a device that works."}, {},
+             ready);
+  scrape.Add({"yolo_cards_expected", Gauge, "1 if the server is meant to run on cards."}, {},
+             farm.ExpectsCards());
   scrape.Add({"yolo_streams", Gauge, "Open DetectStream calls."}, {}, streams_);
   scrape.Add({"yolo_model_errors", Gauge, "Model files that could not be loaded."}, {},
              store.errors().size());

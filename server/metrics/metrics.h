@@ -2,6 +2,7 @@
 #define YOLO_SERVER_METRICS_METRICS_H_
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -10,7 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "prometheus/metric_family.h"
-#include "server/farm/device_status.h"
+#include "server/farm/farm.h"
 #include "server/models/model_store.h"
 #include "server/scheduler/scheduler.h"
 #include "system/tls.h"
@@ -33,12 +34,12 @@ class Metrics {
   // Forgets models that the store no longer has. `tls` is null without TLS.
   std::vector<prometheus::MetricFamily> Collect(const ModelStore& store,
                                                 const Scheduler::Snapshot& scheduler,
-                                                const std::vector<DeviceStatus>& devices,
-                                                const Tls* tls);
+                                                const Farm& farm, const Tls* tls, bool ready);
 
  private:
   std::shared_ptr<ModelSeries> SeriesOf(const std::string& model);
 
+  const Seconds started_ = std::chrono::system_clock::now().time_since_epoch();
   std::atomic<int> streams_ = 0;
   std::mutex mutex_;
   absl::flat_hash_map<std::string, std::shared_ptr<ModelSeries>> models_;  // Guarded by mutex_.

@@ -1,6 +1,7 @@
 #include "server/metrics/model_series.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace yolo::server {
 namespace {
@@ -16,12 +17,16 @@ constexpr std::array<Stage, 4> kStages = {{{"queue", &StageTimes::queue},
                                            {"network", &StageTimes::network},
                                            {"head", &StageTimes::head}}};
 
-Scrape::Labels WithModel(Scrape::Labels labels, const std::string& model) {
-  labels.insert(labels.begin(), {"model", model});
+Scrape::Labels With(Scrape::Labels labels, prometheus::ClientMetric::Label label) {
+  labels.push_back(std::move(label));
   return labels;
 }
 
 }  // namespace
+
+prometheus::ClientMetric::Label PriorityLabel(Priority priority) {
+  return {"priority", priority == kLive ? "live" : "bulk"};
+}
 
 Scrape::Labels DeviceLabels(const device::DeviceInfo& device) {
   return {{"device", device.name}, {"simulated", device.simulated ? "true" : "false"}};
@@ -30,22 +35,41 @@ Scrape::Labels DeviceLabels(const device::DeviceInfo& device) {
 ModelSeries::OnDevice::OnDevice(const ServedModel& model, const device::DeviceInfo& device)
     : digest(model.digest),
       layers(model.network.layers),
-      labels(WithModel(DeviceLabels(device), model.name)),
+      labels(With(DeviceLabels(device), {"model", model.name})),
       ledger(model.network, labels) {}
 
-ModelSeries::ModelSeries(std::string name) : name_(std::move(name)) {
+ModelSeries::AtPriority::AtPriority() {
   const prometheus::Histogram::BucketBoundaries seconds = {
       0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.0075, 0.01, 0.015, 0.025,
       0.05,   0.075,   0.1,    0.25,  0.5,    1,     2.5,    5,    10};
-  for (size_t i = 0; i <= kStages.size(); ++i) durations_.emplace_back(seconds);
+  for (size_t i = 0; i <= kStages.size(); ++i) durations.emplace_back(seconds);
 }
 
-void ModelSeries::RecordRequest(const StageTimes& times, absl::StatusCode code) {
-  ++requests_[std::find(kCodes.begin(), kCodes.end() - 1, code) - kCodes.begin()];
+void ModelSeries::AtPriority::AddTo(const Scrape::Labels& labels, bool timed,
+                                    Scrape& scrape) const {
+  for (size_t i = 0; i < kCodes.size(); ++i) {
+    scrape.Add({"yolo_requests_total", Counter,
+                "Images that have been answered or refused, by gRPC status code."},
+               With(labels, {"code", absl::StatusCodeToString(kCodes[i])}), requests[i]);
+  }
+  if (!timed) return;
+  scrape.Add({"yolo_request_duration_seconds", Histogram,
+              "Time that successful requests spent in the server."},
+             labels, durations.back().Collect());
+  for (size_t i = 0; i < kStages.size(); ++i) {
+    scrape.Add({"yolo_stage_duration_seconds", Histogram,
+                "Time that successful requests spent in each stage."},
+               With(labels, {"stage", kStages[i].name}), durations[i].Collect());
+  }
+}
+
+void ModelSeries::RecordRequest(const Request& request, absl::StatusCode code) {
+  auto& [requests, durations] = priorities_[request.priority];
+  ++requests[std::find(kCodes.begin(), kCodes.end() - 1, code) - kCodes.begin()];
   if (code != kOk) return;
   for (size_t i = 0; i < kStages.size(); ++i)
-    durations_[i].Observe(Seconds(times.*kStages[i].time).count());
-  durations_.back().Observe(Seconds(times.total()).count());
+    durations[i].Observe(Seconds(request.times.*kStages[i].time).count());
+  durations.back().Observe(Seconds(request.times.total()).count());
 }
 
 void ModelSeries::RecordBatch(const ServedModel& model, const device::DeviceInfo& device,
@@ -65,22 +89,15 @@ void ModelSeries::RecordBatch(const ServedModel& model, const device::DeviceInfo
 }
 
 void ModelSeries::AddTo(Scrape& scrape) const {
-  for (size_t i = 0; i < kCodes.size(); ++i) {
-    scrape.Add({"yolo_requests_total", Counter,
-                "Images that have been answered or refused, by gRPC status code."},
-               {{"model", name_}, {"code", absl::StatusCodeToString(kCodes[i])}}, requests_[i]);
+  for (const Priority priority : {kLive, kBulk}) {
+    const AtPriority& series = priorities_[priority];
+    // Many servers never see a bulk request, and are spared its series.
+    if (priority == kLive || std::ranges::any_of(series.requests, std::identity()))
+      series.AddTo({{"model", name_}, PriorityLabel(priority)}, /*timed=*/!name_.empty(), scrape);
   }
   if (name_.empty()) return;
   scrape.Add({"yolo_stream_dropped_frames_total", Counter, "Frames that gave way to a newer one."},
              {{"model", name_}}, drops_);
-  scrape.Add({"yolo_request_duration_seconds", Histogram,
-              "Time that successful requests spent in the server."},
-             {{"model", name_}}, durations_.back().Collect());
-  for (size_t i = 0; i < kStages.size(); ++i) {
-    scrape.Add({"yolo_stage_duration_seconds", Histogram,
-                "Time that successful requests spent in each stage."},
-               {{"model", name_}, {"stage", kStages[i].name}}, durations_[i].Collect());
-  }
   std::unique_lock lock(mutex_);
   const auto devices = devices_;
   lock.unlock();

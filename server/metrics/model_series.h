@@ -17,9 +17,9 @@ namespace yolo::server {
 class ModelSeries {
  public:
   // The empty name has only counts of requests.
-  explicit ModelSeries(std::string name);
+  explicit ModelSeries(std::string name) : name_(std::move(name)) {}
 
-  void RecordRequest(const StageTimes& times, absl::StatusCode code);
+  void RecordRequest(const Request& request, absl::StatusCode code);
   void RecordDrop() { ++drops_; }
   // An empty batch only makes the device's series.
   void RecordBatch(const ServedModel& model, const device::DeviceInfo& device,
@@ -33,6 +33,14 @@ class ModelSeries {
       kOk,         kCancelled,   kInvalidArgument, kDeadlineExceeded, kNotFound, kResourceExhausted,
       kOutOfRange, kUnavailable, kUnauthenticated, kInternal};
 
+  struct AtPriority {
+    AtPriority();
+    void AddTo(const Scrape::Labels& labels, bool timed, Scrape& scrape) const;
+
+    std::array<std::atomic<int64_t>, kCodes.size()> requests{};
+    std::deque<prometheus::Histogram> durations;  // Each stage's, and then their sum.
+  };
+
   struct OnDevice {
     OnDevice(const ServedModel& model, const device::DeviceInfo& device);
 
@@ -44,14 +52,14 @@ class ModelSeries {
   };
 
   const std::string name_;
-  std::array<std::atomic<int64_t>, kCodes.size()> requests_{};
+  std::array<AtPriority, kPriorities> priorities_;
   std::atomic<int64_t> drops_ = 0;
-  std::deque<prometheus::Histogram> durations_;  // Each stage's, and then their sum.
 
   mutable std::mutex mutex_;
   std::map<std::pair<std::string, bool>, std::shared_ptr<OnDevice>> devices_;  // Guarded by mutex_.
 };
 
+prometheus::ClientMetric::Label PriorityLabel(Priority priority);
 // `device` and `simulated`.
 Scrape::Labels DeviceLabels(const device::DeviceInfo& device);
 
