@@ -65,6 +65,16 @@ class Prometheus:
             return self.get("query", query=expr)["result"]
         return []
 
+    def whole_moment(self):
+        """The next time with every target up. On a busy machine some scrapes time out."""
+
+        def attempt():
+            moment = time.time()
+            wait_for(lambda: self.now(f"min(timestamp(up)) > {moment}"))
+            return not self.get("query", query="up == 0", time=moment)["result"] and moment
+
+        return wait_for(attempt)
+
     def firing(self, name):
         """The instances that have this alert."""
         alerts = self.now(f'ALERTS{{alertname="{name}", alertstate="firing"}}')
@@ -108,7 +118,7 @@ def watched(tmp_path_factory, digit_work):
                 await_rise(f'yolo_device_audits_total{{device="{name}"}}')
                 await_rise(f'yolo_layer_seconds_total{{device="{name}"}}')
             wait_for(lambda: prometheus.firing("YoloCpuFallback"))
-            before, healthy_at = prometheus.firing("YoloCpuFallback"), time.time()
+            healthy_at = prometheus.whole_moment()
 
             farm.cards.set(fault="command-error")
             wait_for(lambda: farm.metrics_address in prometheus.firing("YoloCpuFallback"))
@@ -118,10 +128,9 @@ def watched(tmp_path_factory, digit_work):
             prometheus=prometheus,
             farm=farm,
             missed=missed,
-            on_cpu_before=before,
             start=start,
             healthy_at=healthy_at,
-            end=time.time(),
+            end=prometheus.whole_moment(),
         )
 
 
@@ -152,11 +161,13 @@ def shown(watched, panel, at=None, **chosen):
 
 
 def test_failing_all_cards_fires_the_fallback_alert_and_having_none_does_not(watched):
-    assert watched.on_cpu_before == {watched.missed.metrics_address}
-    assert watched.prometheus.firing("YoloCpuFallback") == {
-        watched.missed.metrics_address,
-        watched.farm.metrics_address,
-    }
+    def fired(until):
+        alerts = 'max_over_time(ALERTS{alertname="YoloCpuFallback", alertstate="firing"}[1h])'
+        found = watched.prometheus.get("query", query=alerts, time=until)["result"]
+        return {alert["metric"]["instance"] for alert in found}
+
+    assert fired(watched.healthy_at) == {watched.missed.metrics_address}
+    assert fired(watched.end) == {watched.missed.metrics_address, watched.farm.metrics_address}
 
 
 def test_every_rule_evaluates_and_reads_metrics_that_exist(watched):
