@@ -1,12 +1,26 @@
 #include "device/cpu/isa.h"
 
+#include <sys/auxv.h>
+
 #include "absl/strings/str_join.h"
 #include "system/status.h"
 
 namespace yolo::device::cpu {
 
 std::string IsaName(Isa isa) {
-  return isa == Isa::kAvx512Vnni ? "avx512-vnni" : isa == Isa::kAvx2 ? "avx2" : "portable";
+  switch (isa) {
+    case Isa::kAvx2:
+      return "avx2";
+    case Isa::kAvx512Vnni:
+      return "avx512-vnni";
+    case Isa::kNeon:
+      return "neon";
+    case Isa::kNeonDot:
+      return "neon-dot";
+    case Isa::kPortable:
+      break;
+  }
+  return "portable";
 }
 
 std::vector<Isa> SupportedIsas() {
@@ -17,6 +31,11 @@ std::vector<Isa> SupportedIsas() {
       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni")) {
     isas.push_back(Isa::kAvx512Vnni);
   }
+#elif defined(__aarch64__)
+  isas.push_back(Isa::kNeon);
+  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) isas.push_back(Isa::kNeonDot);
+#elif defined(__arm__)
+  if ((getauxval(AT_HWCAP) & HWCAP_ARM_NEON) != 0) isas.push_back(Isa::kNeon);
 #endif
   return isas;
 }
@@ -36,6 +55,11 @@ KernelSet KernelsFor([[maybe_unused]] Isa isa, Precision precision) {
 #if defined(__x86_64__)
   if (isa == Isa::kAvx512Vnni) return Avx512VnniKernels(precision);
   if (isa == Isa::kAvx2) return Avx2Kernels(precision);
+#elif defined(__aarch64__)
+  if (isa == Isa::kNeonDot) return NeonDotKernels(precision);
+  if (isa == Isa::kNeon) return NeonKernels(precision);
+#elif defined(__arm__)
+  if (isa == Isa::kNeon) return NeonKernels(precision);
 #endif
   return PortableKernels(precision);
 }

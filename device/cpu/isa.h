@@ -10,9 +10,9 @@
 
 namespace yolo::device::cpu {
 
-enum class Isa { kPortable, kAvx2, kAvx512Vnni };
+enum class Isa { kPortable, kAvx2, kAvx512Vnni, kNeon, kNeonDot };
 
-// "portable", "avx2" or "avx512-vnni".
+// "portable", "avx2", "avx512-vnni", "neon" or "neon-dot".
 std::string IsaName(Isa isa);
 
 // Those that this processor can run, slowest first. Never empty.

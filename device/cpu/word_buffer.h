@@ -23,6 +23,8 @@ class WordBuffer {
   WordBuffer() = default;
   explicit WordBuffer(int64_t words) {
     constexpr size_t kHugePage = 2 << 20;
+    // The size would wrap, which on a 32-bit processor a valid model can make it do.
+    if (words > PTRDIFF_MAX / kWordBytes) throw std::bad_alloc();
     const size_t bytes = words * sizeof(Word);
     // A huge page is resident as a whole, so an end that fills under half of one gets small pages.
     const size_t huge_bytes = (bytes + kHugePage / 2) / kHugePage * kHugePage;

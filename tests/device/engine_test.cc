@@ -17,6 +17,12 @@ using ::yolo::testing::RandomPlan;
 constexpr hls::Options kOptions{
     .min_score = hls::kOne / 8, .max_overlap = hls::kOne / 2, .max_detections = 50};
 
+#if defined(__x86_64__)
+constexpr Isa kIsas[] = {Isa::kPortable, Isa::kAvx2, Isa::kAvx512Vnni};
+#else
+constexpr Isa kIsas[] = {Isa::kPortable, Isa::kNeon, Isa::kNeonDot};
+#endif
+
 class EngineTest : public ::testing::TestWithParam<std::tuple<Isa, Precision>> {
  protected:
   void SetUp() override {
@@ -146,8 +152,7 @@ TEST_P(EngineTest, GivesTheReferencesDetectionsInBatchesOfAnySize) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, EngineTest,
-                         ::testing::Combine(::testing::Values(Isa::kPortable, Isa::kAvx2,
-                                                              Isa::kAvx512Vnni),
+                         ::testing::Combine(::testing::ValuesIn(kIsas),
                                             ::testing::ValuesIn(model::kPrecisions)),
                          [](const auto& test) {
                            std::string name = IsaName(std::get<0>(test.param)) + "_" +
@@ -155,6 +160,17 @@ INSTANTIATE_TEST_SUITE_P(All, EngineTest,
                            std::ranges::replace(name, '-', '_');
                            return name;
                          });
+
+// tests/cross/run.sh says what each emulated processor has, so that no kernel is skipped unseen.
+TEST(IsaTest, ChoosesTheFastestThatTheProcessorHas) {
+  const char* const expected = std::getenv("YOLO_TEST_ISA");
+  if (expected == nullptr) GTEST_SKIP() << "YOLO_TEST_ISA does not say which that is";
+  EXPECT_EQ(IsaName(*ChooseIsa("auto")), expected);
+}
+
+TEST(WordBufferTest, RefusesASizeThatWouldWrap) {
+  EXPECT_THROW(WordBuffer(SIZE_MAX / sizeof(Word) + 2), std::bad_alloc);
+}
 
 TEST(RandomPlanTest, CoversEveryKindOfLayerAndMostlyAvoidsSaturation) {
   for (const Precision precision : model::kPrecisions) {

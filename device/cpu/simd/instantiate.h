@@ -14,6 +14,7 @@ namespace yolo::device::cpu {
 template <typename F>
 constexpr KernelSet kKernels = {F::kChannels,
                                 F::kWords,
+                                F::kCodeOffset,
                                 kBlockPlanes<F>,
                                 F::Isa::kTileVectors,
                                 LoadFrame<F>,

@@ -187,6 +187,7 @@ struct Attention {
 struct KernelSet {
   int word_channels;
   int vector_words;
+  int code_offset;   // Sums of products take each code less this, and the bias must make up for it.
   int block_planes;  // Output planes and
   int tile_vectors;  // vectors of pixels whose sums fill the registers.
 
@@ -219,6 +220,8 @@ struct KernelSet {
 KernelSet PortableKernels(Precision precision);
 KernelSet Avx2Kernels(Precision precision);
 KernelSet Avx512VnniKernels(Precision precision);
+KernelSet NeonKernels(Precision precision);
+KernelSet NeonDotKernels(Precision precision);
 
 }  // namespace yolo::device::cpu
 

@@ -59,7 +59,7 @@ class Tile {
         Unroll<kVectors>([&](int v)
                              YOLO_INLINE { codes[v] = F::Load(input + *offset + v * F::kWords); });
         ForEachSum([&](int o, int v) YOLO_INLINE {
-          sums[o][v].low = F::Dot(sums[o][v].low, codes[v], F::Splat(weights[o]));
+          sums[o][v].low = F::template DotWord<kOutputs>(sums[o][v].low, codes[v], weights, o);
         });
         weights += kOutputs;
       } while (++offset != stop);

@@ -17,6 +17,8 @@ struct Portable {
   static constexpr bool kHasDotBytes = false;
   // With this comes Lookup64, which indexes a table of 64 halves without going through memory.
   static constexpr bool kHasLookup64 = false;
+  // Two more are optional. DotBytes takes kCodeOffset from each code. DotLane<kLane> is the dot
+  // product that the format uses, with that one word of `weights` for every lane.
 
   template <typename Lane>
   static I16 EachHalf(const Lane& lane) {

@@ -57,6 +57,10 @@ struct Format {
   static constexpr int kChannels = kWordChannels;
   static constexpr bool kWide = kIsWide;
   static constexpr int kWords = sizeof(I32) / sizeof(Word);
+  static constexpr int kCodeOffset = [] {
+    if constexpr (requires { Isa::kCodeOffset; }) return Isa::kCodeOffset;
+    return 0;
+  }();
 
   YOLO_INLINE static I32 Load(const void* from) {
     I32 words;
@@ -81,6 +85,22 @@ struct Format {
       return Isa::DotBytes(sums, codes, weights);
     } else {
       return Isa::DotHalves(sums, codes, weights);
+    }
+  }
+
+  // Dot, with word `index` of the kCount at `weights` in every lane. `index` must fold to a
+  // constant.
+  template <int kCount>
+  YOLO_INLINE static I32 DotWord(I32 sums, I32 codes, const Word* weights, int index) {
+    if constexpr (kCount % kWords == 0 &&
+                  requires { Isa::template DotLane<0>(sums, codes, codes); }) {
+      const I32 lanes = Load(weights + index / kWords * kWords);
+      Unroll<kWords>([&](auto lane) YOLO_INLINE {
+        if (lane == index % kWords) sums = Isa::template DotLane<lane>(sums, codes, lanes);
+      });
+      return sums;
+    } else {
+      return Dot(sums, codes, Splat(weights[index]));
     }
   }
 

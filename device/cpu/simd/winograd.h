@@ -34,8 +34,9 @@ class WinogradKernel {
         Word* out =
             job.sums + (tile * kTileVectors * kChannels * kPositions + position) * F::kWords;
         const int vectors = job.vectors - tile * kTileVectors;
-        vectors > 1 ? Multiply<kTileVectors>(input, weights, job.planes_in, out)
-                    : Multiply<1>(input, weights, job.planes_in, out);
+        vectors >= kTileVectors ? Multiply<kTileVectors>(input, weights, job.planes_in, out)
+        : vectors > 1           ? Multiply<2>(input, weights, job.planes_in, out)
+                                : Multiply<1>(input, weights, job.planes_in, out);
       }
     }
     for (int v = 0; v < job.vectors; ++v) {
@@ -88,7 +89,8 @@ class WinogradKernel {
       I32 codes[kVectors];
       Unroll<kVectors>([&](int v) YOLO_INLINE { codes[v] = F::Load(input + v * F::kWords); });
       Unroll<kChannels * kVectors>([&](int i) YOLO_INLINE {
-        sums[i] = F::Dot(sums[i], codes[i % kVectors], F::Splat(weights[i / kVectors]));
+        sums[i] =
+            F::template DotWord<kChannels>(sums[i], codes[i % kVectors], weights, i / kVectors);
       });
       input += kTileWords;
       weights += kChannels;
@@ -149,7 +151,7 @@ constexpr WinogradKernels WinogradKernelsFor() {
   if constexpr (F::kWide || F::kChannels == 4) {
     return {};
   } else {
-    static_assert(F::Isa::kTileVectors == 2);
+    static_assert(F::Isa::kTileVectors <= 3);
     return {WinogradKernel<F, kOutputs>::TransformPlane, WinogradKernel<F, kOutputs>::Convolve};
   }
 }

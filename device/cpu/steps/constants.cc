@@ -1,5 +1,7 @@
 #include "device/cpu/steps/constants.h"
 
+#include <numeric>
+
 namespace yolo::device::cpu {
 namespace {
 
@@ -40,6 +42,20 @@ std::vector<Word> ZeroPointWords(const StepInputs& inputs) {
   return words;
 }
 
+std::vector<Requantizer> OffsetRequantizers(const StepInputs& inputs) {
+  std::vector<Requantizer> requantizers = inputs.integers().requantizers;
+  if (inputs.kernels.code_offset == 0) return requantizers;
+  const int terms = inputs.plan.network.Terms(inputs.layer());
+  const int16_t* weights = inputs.integers().weights.data();
+  for (Requantizer& channel : requantizers) {
+    // This is the sum on an image of that code, so Validate has proved that it fits.
+    channel.bias +=
+        inputs.kernels.code_offset * std::accumulate(weights, weights + terms, int64_t{0});
+    weights += terms;
+  }
+  return requantizers;
+}
+
 PackedRequantizer::PackedRequantizer(const StepInputs& inputs, Lanes lanes)
     : planes_(inputs.out().planes.size()), segments_(inputs.integers().curve.segments) {
   const model::IntegerLayer& integers = inputs.integers();
@@ -53,13 +69,14 @@ PackedRequantizer::PackedRequantizer(const StepInputs& inputs, Lanes lanes)
   }
 
   const int channels = inputs.kernels.word_channels;
+  const std::vector<Requantizer> requantizers = OffsetRequantizers(inputs);
   for (int plane = 0; plane < std::ssize(planes_); ++plane) {
     for (int vector = 0; vector < channels; ++vector) {
       for (int lane = 0; lane < 4; ++lane) {
         const int c = plane * channels + (lanes == Lanes::kByChannel ? vector : lane % channels);
         if (c >= inputs.layer().shape.channels) continue;
-        SetLane(integers.requantizers[c], integers.zero_points[c], wide, !segments_.empty(), vector,
-                lane, planes_[plane]);
+        SetLane(requantizers[c], integers.zero_points[c], wide, !segments_.empty(), vector, lane,
+                planes_[plane]);
       }
     }
   }

@@ -17,6 +17,9 @@ constexpr Word InSlot(int32_t value, int slot, int word_channels) {
 // For each plane of the layer's input, the word of its zero points.
 std::vector<Word> ZeroPointWords(const StepInputs& inputs);
 
+// The layer's requantisers, with biases that make up for KernelSet::code_offset.
+std::vector<Requantizer> OffsetRequantizers(const StepInputs& inputs);
+
 class PackedRequantizer {
  public:
   PackedRequantizer() = default;

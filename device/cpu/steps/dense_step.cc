@@ -17,7 +17,7 @@ class DenseStep final : public Step {
         pixels_(inputs.in_shape().pixels()),
         in_planes_(inputs.in().planes),
         out_planes_(inputs.out().planes),
-        requantizers_(inputs.integers().requantizers),
+        requantizers_(OffsetRequantizers(inputs)),
         zero_points_(inputs.integers().zero_points),
         curve_(inputs.integers().curve),
         vectors_(
