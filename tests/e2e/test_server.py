@@ -226,8 +226,8 @@ def test_every_instruction_set_and_thread_count_gives_the_same_bytes(server: Ser
         reply.ClearField("timings")
         return reply.SerializeToString()
 
-    isas = ["portable", "avx2", "avx512-vnni"]
     best = server.status().devices[0].description.split(",")[0]
+    isas = ["portable", *(["neon", "neon-dot"] if "neon" in best else ["avx2", "avx512-vnni"])]
     for isa in isas[: isas.index(best) + 1]:
         for threads in (1, 3):
             with Server(DIGITS_MODEL, "--isa", isa, "--threads", threads) as other:
