@@ -1,13 +1,12 @@
 #ifndef YOLO_DEVICE_XRT_COMMAND_H_
 #define YOLO_DEVICE_XRT_COMMAND_H_
 
-#include <condition_variable>
-#include <mutex>
-#include <optional>
+#include <atomic>
 #include <stdexcept>
 
 #include "device/xrt/xrt_api.h"
 #include "system/clock.h"
+#include "system/semaphore.h"
 
 namespace yolo::device::worker {
 
@@ -32,10 +31,7 @@ class Command {
   // There is no timeout: a run that hangs cannot safely be given up from within the process, so the
   // server's watchdog ends the process, and the driver the run.
   Clock::time_point Execute(Command* next = nullptr) {
-    {
-      const std::lock_guard lock(mutex_);
-      next_ = next;
-    }
+    next_ = next;
     run_.start();
     if (next != nullptr) next->Await();
     return Await();
@@ -43,12 +39,10 @@ class Command {
 
  private:
   void End(ert_cmd_state state) {
-    std::unique_lock lock(mutex_);
+    Command* const next = next_;
     state_ = state;
     end_ = Clock::now();
-    Command* const next = next_;
-    ended_.notify_one();
-    lock.unlock();
+    ended_.Post();
     if (next == nullptr) return;
     const auto start = [&] { return next->run_.start(), absl::OkStatus(); };
     if (state != ERT_CMD_STATE_COMPLETED || !Try("", start).ok())
@@ -56,10 +50,8 @@ class Command {
   }
 
   Clock::time_point Await() {
-    std::unique_lock lock(mutex_);
-    ended_.wait(lock, [this] { return state_.has_value(); });
-    if (const ert_cmd_state state = *std::exchange(state_, std::nullopt);
-        state != ERT_CMD_STATE_COMPLETED) {
+    ended_.Wait();
+    if (const ert_cmd_state state = state_; state != ERT_CMD_STATE_COMPLETED) {
       throw std::runtime_error(
           absl::StrCat("the driver ended a command with an error (state ", state, ")"));
     }
@@ -67,11 +59,10 @@ class Command {
   }
 
   xrt::run run_;
-  std::mutex mutex_;  // Guards the three below.
-  Command* next_ = nullptr;
-  std::optional<ert_cmd_state> state_;
-  Clock::time_point end_;
-  std::condition_variable ended_;
+  std::atomic<Command*> next_ = nullptr;
+  std::atomic<ert_cmd_state> state_;
+  std::atomic<Clock::time_point> end_;
+  Semaphore ended_;
 };
 
 }  // namespace yolo::device::worker

@@ -29,6 +29,8 @@ def cpu_seconds(pid, thread_prefix=("",)):
 
 
 def counters(farm):
+    workers = farm.workers().values()
+    dma = sum(cpu_seconds(pid, "virtual-dma") for pid in workers)
     return {
         "time": time.monotonic(),
         "images": farm.metric("yolo_device_images_total"),
@@ -36,7 +38,8 @@ def counters(farm):
         "server": cpu_seconds(farm.process.pid),
         # gRPC leaves some writing to its executor, for clients too.
         "link": cpu_seconds(farm.process.pid, ("card-", "default-execut")),
-        "workers": sum(map(cpu_seconds, farm.workers().values())),
+        "workers": sum(map(cpu_seconds, workers)) - dma,
+        "dma": dma,
     }
 
 
@@ -77,6 +80,7 @@ def scaling(model):
         "Server ms",
         "Of that, the link",
         "Workers ms",
+        "Imitated DMA",
     )
     alone = None
     for count in (1, 2, 4, 8):
@@ -85,7 +89,9 @@ def scaling(model):
         speed = report["images_per_second"]
         alone = alone or speed
         busy = gained["busy"] / gained["time"] / count
-        costs = [f"{ms_per_image(gained, name):.3f}" for name in ("server", "link", "workers")]
+        costs = [
+            f"{ms_per_image(gained, name):.3f}" for name in ("server", "link", "workers", "dma")
+        ]
         row(count, f"{speed:,.0f}", f"{speed / alone / count:.1%}", f"{busy:.1%}", *costs)
         if speed < LEAST_SCALING * alone * count:
             yield f"{count} cards give under {LEAST_SCALING:.0%} of linear"

@@ -9,7 +9,6 @@
 
 #include <array>
 #include <bit>
-#include <cstring>
 
 namespace yolo::device::cards {
 namespace {
@@ -114,7 +113,6 @@ int RenderNode::Control(unsigned long request, void* argument) {
         return 0;
       });
     case kDriver + DRM_XOCL_SYNC_BO:
-      // The caller's thread does the DMA engine's copying.
       return WithBuffer<drm_xocl_sync_bo>(argument, [this](const auto& it, const Buffer& buffer) {
         if (buffer.place.card_offset == 0 || it.offset > buffer.size ||
             it.size > buffer.size - it.offset)
@@ -122,8 +120,8 @@ int RenderNode::Control(unsigned long request, void* argument) {
         if (const int error = status().sync_error) return error;
         uint8_t* const card = &memory_[buffer.place.card_offset + it.offset];
         uint8_t* const host = buffer.host + it.offset;
-        it.dir == DRM_XOCL_SYNC_BO_TO_DEVICE ? std::memcpy(card, host, it.size)
-                                             : std::memcpy(host, card, it.size);
+        it.dir == DRM_XOCL_SYNC_BO_TO_DEVICE ? dma_.Copy(card, host, it.size)
+                                             : dma_.Copy(host, card, it.size);
         return 0;
       });
     case kDriver + DRM_XOCL_EXECBUF:

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "device/virtual/cards/dma_engine.h"
 #include "device/virtual/cards/wire.h"
 #include "system/descriptor.h"
 
@@ -50,6 +51,7 @@ class RenderNode {
   std::atomic<uint32_t> completions_seen_;
   std::mutex mutex_;  // Guards the buffers, and keeps each Reply with its Request.
   std::map<uint32_t, Buffer> buffers_;
+  DmaEngine dma_;
 };
 
 }  // namespace yolo::device::cards
