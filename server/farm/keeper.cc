@@ -16,6 +16,10 @@ using namespace std::chrono_literals;
 // Programming an Alveo takes several seconds.
 constexpr auto kTimeToOpen = 2min;
 constexpr auto kTimedFor = 5s;
+// An idle card is tried, so that it does not stay ready after it has failed. That takes no more
+// than a hundredth of its time, however slow a simulated one is.
+constexpr Seconds kLeastIdle(10);
+constexpr int kIdlePerImage = 100;
 constexpr auto kLookPeriod = 50ms;
 // For a model that found no room, unless another leaves sooner.
 constexpr auto kRetryPeriod = 1min;
@@ -107,7 +111,11 @@ absl::Status Keeper::Attach(const std::stop_token& stop) {
   for (;;) {
     Sense(card->readings());
     absl::Status status = LoadDue(card, info);
-    if (status.ok() && scheduler_.PassedOver(index_, kTimedFor)) status = TimeAgain(card, info);
+    if (status.ok() &&
+        (scheduler_.PassedOver(index_, kTimedFor) ||
+         scheduler_.Idle(index_, std::max(kLeastIdle, kIdlePerImage * slowest_image_)))) {
+      status = TimeAgain(card, info);
+    }
     if (!status.ok()) card->Fail(status);
     RETURN_IF_ERROR(card->AwaitFailure(kLookPeriod));
   }
@@ -180,6 +188,7 @@ absl::Status Keeper::TimeAgain(const std::shared_ptr<Card>& card, const device::
   std::unique_lock lock(mutex_);
   const std::list<Wanted> all = wanted_;
   lock.unlock();
+  slowest_image_ = {};
   for (const Wanted& wanted : all) {
     const auto model = wanted.model.lock();
     const auto program = wanted.program.lock();
@@ -198,6 +207,7 @@ void Keeper::Offer(const std::shared_ptr<Card>& card,
     if (const auto strong = weak.lock())
       strong->Fail(absl::DataLossError("the audit found an answer that differs from the CPU's"));
   };
+  slowest_image_ = std::max(slowest_image_, per_image);
   scheduler_.Offer(index_, *model, auditor_->Watch(std::move(program), model, condemn), per_image);
 }
 

@@ -26,7 +26,7 @@ DeviceView DeviceSlot::View(Clock::time_point now) {
           .cores = info_->cores,
           .max_batch = info_->max_batch,
           .duty = duty_,
-          .idle = workload_.batches() == 0,
+          .idle = idle(),
           .backlog = workload_.Backlog(now) / duty_ + rest};
 }
 

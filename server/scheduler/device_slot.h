@@ -36,6 +36,7 @@ class DeviceSlot {
   bool Stuck(Clock::time_point now, Seconds patience) const {
     return working_ && workload_.Stuck(now, patience);
   }
+  bool idle() const { return workload_.batches() == 0; }
   Clock::time_point last_used() const { return last_used_; }
 
   void NoteUse(Clock::time_point now) { last_used_ = now; }

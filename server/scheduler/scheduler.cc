@@ -85,6 +85,11 @@ bool Scheduler::PassedOver(int card, Seconds span) const {
   });
 }
 
+bool Scheduler::Idle(int card, Seconds span) const {
+  const std::lock_guard lock(mutex_);
+  return devices_[card].idle() && options_.now() - devices_[card].last_used() > span;
+}
+
 void Scheduler::SetDuty(int card, double duty) {
   const Step step(*this);
   devices_[card].SetDuty(duty);

@@ -81,6 +81,8 @@ class Scheduler {
              Seconds per_image);
   // Whether others have been given work for `span` since its last batch or Offer.
   bool PassedOver(int card, Seconds span) const;
+  // Whether it has had no work for `span`.
+  bool Idle(int card, Seconds span) const;
   void SetDuty(int card, double duty);
   void Withdraw(int card);
 

@@ -174,6 +174,13 @@ def test_an_image_that_kills_cards_leaves_the_rest_serving(digit_work):
         assert farm.detect(**digit_work[0][0]).device in farm.cards.names
 
 
+def test_a_server_that_gets_no_requests_goes_unready_when_its_last_card_fails():
+    with Farm(1, "kv260", "--cards", "require") as farm:
+        assert farm.healthy()
+        farm.cards.set(fault="vanish")
+        wait_for(lambda: not farm.healthy())
+
+
 def test_pausing_the_server_quarantines_no_card(digit_work):
     with Farm(2, "kv260", "--card-timeout", "300") as farm, Traffic(farm, *digit_work) as traffic:
         traffic.await_answers_from(*farm.cards.names)
