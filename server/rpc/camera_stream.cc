@@ -12,9 +12,9 @@
 namespace yolo::server {
 namespace {
 
-// After a frame that was read for nothing. A camera of 120 frames a second is not held up by it,
+// After a frame that was read for nothing. A camera of 60 frames a second is not held up by it,
 // and one that floods fills its own connection instead of the server's time.
-constexpr std::chrono::milliseconds kPauseAfterWaste(8);
+constexpr std::chrono::milliseconds kPauseAfterWaste(15);
 // A client that reads no replies gets no more frames read.
 constexpr size_t kMaxUnsentReplies = 32;
 

@@ -145,15 +145,18 @@ def cameras(tiny):
                     )
                 )
 
-            alone = answered()
-            flood = pool.submit(camera, server, 8, 0)
-            beside = answered()
+            alone, beside, floods = 0, 0, []
+            for _ in range(3):
+                alone += answered()
+                flood = pool.submit(camera, server, 8, 0)
+                beside += answered()
+                floods.append(flood.result())
             row(
                 f"{load:.0%} of capacity",
                 alone,
                 beside,
                 f"{1 - beside / alone:.1%}",
-                "{:,}, {}".format(*flood.result()),
+                "{:,}, {}".format(*map(sum, zip(*floods, strict=True))),
             )
             if beside <= 0.9 * alone:
                 yield f"at {load:.0%} of capacity, a flood costs the others 10% or more"
