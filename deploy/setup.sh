@@ -22,7 +22,7 @@ install_packages() {
 libraries=(libabsl-dev libcli11-dev libcurl4-openssl-dev libssl-dev nlohmann-json3-dev
   libgrpc++-dev libonnx-dev libprotobuf-dev prometheus-cpp-dev libcivetweb-dev zlib1g-dev
   libdeflate-dev libexif-dev libjpeg62-turbo-dev libspng-dev libwebp-dev
-  libfreetype-dev libutfcpp-dev libboost-dev uuid-dev)
+  libfreetype-dev libutfcpp-dev libboost-dev libsystemd-dev uuid-dev)
 
 install_build_packages() {
   install_packages ca-certificates ccache cmake fonts-dejavu-core g++ make ninja-build pkgconf \

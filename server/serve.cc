@@ -1,5 +1,7 @@
 #include "server/serve.h"
 
+#include <systemd/sd-daemon.h>
+
 #include <functional>
 #include <thread>
 
@@ -130,6 +132,7 @@ absl::Status Serve(const Config& config) {
   ReleaseFreeMemory();
   Log("version " YOLO_VERSION, ready() ? " ready" : " waiting for a card", ": gRPC on ",
       rpc->address().ToString(), ", metrics on http://", endpoint.address().ToString(), "/metrics");
+  sd_notify(/*unset_environment=*/0, "READY=1");
   for (int64_t looks = 1; !WaitForStopSignal(kLookPeriod); ++looks) {
     rpc->SetReady(ready());
     if (looks % (RpcServer::kNudgePeriod / kLookPeriod) != 0) continue;

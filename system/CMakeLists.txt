@@ -7,4 +7,4 @@ target_link_libraries(yolo_system
   PUBLIC absl::function_ref absl::status absl::statusor absl::str_format absl::strings
          absl::synchronization absl::time Threads::Threads
   PRIVATE absl::cleanup OpenSSL::SSL)
-target_compile_definitions(yolo_system PUBLIC YOLO_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(yolo_system PUBLIC $<BUILD_INTERFACE:YOLO_VERSION="${PROJECT_VERSION}">)
