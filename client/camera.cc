@@ -86,15 +86,18 @@ absl::Status Camera::Connect() {
   client_.Authorize(context);
   v1::Detector::Stub stub(client_.channel());
   const auto stream = stub.DetectStream(&context);
-  bool open = true;  // Guarded by mutex_.
+  // Both are guarded by mutex_.
+  bool open = true;
+  absl::Status refusal;  // By a server without a device. The next stream may find another replica.
   std::jthread writer([&] {
     for (std::unique_lock lock(mutex_);;) {
       const auto sendable = [&] { return next_ != nullptr && unanswered_.size() < kMaxUnanswered; };
       changed_.wait(lock, [&] {
-        return !open || sendable() || (finishing_ && next_ == nullptr && unanswered_.empty());
+        return !open || !refusal.ok() || sendable() ||
+               (finishing_ && next_ == nullptr && unanswered_.empty());
       });
       if (!open) return;
-      const auto frame = std::exchange(next_, nullptr);
+      const auto frame = refusal.ok() ? std::exchange(next_, nullptr) : nullptr;
       if (frame != nullptr) unanswered_.emplace(frame->frame_id(), every_frame_ ? frame : nullptr);
       lock.unlock();
       if (frame == nullptr) return void(stream->WritesDone());
@@ -104,6 +107,8 @@ absl::Status Camera::Connect() {
   });
   for (v1::DetectStreamResponse reply; stream->Read(&reply);) {
     const std::lock_guard lock(mutex_);
+    if (reply.failure().code() == grpc::UNAVAILABLE)
+      refusal = absl::UnavailableError(reply.failure().message());
     Take(reply);
   }
   {
@@ -112,6 +117,7 @@ absl::Status Camera::Connect() {
     changed_.notify_all();
   }
   const grpc::Status status = stream->Finish();
+  if (status.ok()) return refusal;
   return status.error_code() == grpc::UNAVAILABLE ? absl::UnavailableError(LastCause(status))
                                                   : FromGrpc(status);
 }

@@ -12,8 +12,8 @@
 
 namespace yolo::client {
 
-// One camera's DetectStream, opened again whenever it ends. Every frame gets one reply, also while
-// there is no server. Thread-safe.
+// One camera's DetectStream, opened again whenever it ends or its server has no working device.
+// Every frame gets one reply, also while there is no server. Thread-safe.
 class Camera {
  public:
   struct Handlers {

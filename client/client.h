@@ -22,6 +22,9 @@ struct ClientOptions {
   // by one that the system trusts. The other two files are for a server that asks for mutual TLS.
   bool tls = false;
   TlsFiles tls_files;
+  // Takes any certificate in place of that check. Only for a server on this machine, as a probe has
+  // it: such a server's certificate seldom names a loopback address.
+  bool tls_skip_verify = false;
   std::string token;
   // An unavailable server is tried until the call's timeout, and not only for a second.
   bool patient = false;
@@ -50,6 +53,9 @@ class Client {
   // Tries once, which makes it the quick way to learn whether a server is there.
   absl::StatusOr<v1::GetStatusResponse> GetStatus(
       std::chrono::milliseconds timeout = std::chrono::seconds(5)) const;
+
+  // OK if the standard health service says SERVING. Tries once, and sends no token.
+  absl::Status CheckHealth(std::chrono::milliseconds timeout = std::chrono::seconds(5)) const;
 
   const std::string& address() const;
   // For calls of one's own, such as streams. Each needs its context authorised.

@@ -38,4 +38,7 @@ std::optional<std::chrono::milliseconds> RetryPolicy::PauseAfter(absl::StatusCod
   return std::nullopt;
 }
 
+// If half of the replicas are unready, fewer than one request in a million then meets only those.
+bool RetryPolicy::TryNextReplica() { return times_refused_++ < 16; }
+
 }  // namespace yolo::client

@@ -21,10 +21,15 @@ class RetryPolicy {
 
   // How long to wait before the next attempt, or nothing if there should be none.
   std::optional<std::chrono::milliseconds> PauseAfter(absl::StatusCode failure);
+  // Whether to send again at once what an unready server refused. Calls take replicas in turn, so
+  // the next may be ready. gRPC's own health checking would pass over unready ones, but in 1.51 it
+  // can crash the client when no replica is reachable.
+  bool TryNextReplica();
 
  private:
   bool patient_;
   int times_full_ = 0;
+  int times_refused_ = 0;
   int times_unavailable_ = 0;
 };
 

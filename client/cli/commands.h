@@ -71,6 +71,7 @@ absl::Status RunDetect(const Client& client, const DetectOptions& options);
 absl::Status RunClassify(const Client& client, const ClassifyOptions& options);
 absl::Status RunBench(const Client& client, const BenchOptions& options);
 absl::Status RunStatus(const Client& client, bool json);
+absl::Status RunHealth(const Client& client);
 
 }  // namespace yolo::client
 

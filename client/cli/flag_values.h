@@ -66,7 +66,8 @@ inline CLI::Validator HostAndPort() {
   return Expect("HOST:PORT, as in 127.0.0.1:50051", [](const std::string& text) {
     const size_t colon = text.rfind(':');
     int port = 0;
-    return colon != std::string::npos && colon > 0 && text.find('/') == std::string::npos &&
+    return colon != std::string::npos && colon > 0 &&
+           (text.starts_with("dns://") || text.find('/') == std::string::npos) &&
            absl::SimpleAtoi(text.substr(colon + 1), &port) && port >= 1 && port <= 65535;
   });
 }

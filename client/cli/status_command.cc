@@ -12,4 +12,9 @@ absl::Status RunStatus(const Client& client, bool json) {
   return Print(json ? StatusJson(status) : StatusText(client.address(), status));
 }
 
+absl::Status RunHealth(const Client& client) {
+  RETURN_IF_ERROR(client.CheckHealth());
+  return Print(client.address() + " is ready\n");
+}
+
 }  // namespace yolo::client
