@@ -5,13 +5,17 @@ set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "$0")/../deploy/setup.sh"
 
-install_packages darknet ffmpeg libgmock-dev libgtest-dev libstb-dev openssl prometheus
+install_packages darknet ffmpeg haproxy libgmock-dev libgtest-dev libstb-dev openssl prometheus
 build -DYOLO_TESTS=ON "$@"
 use_python "$root/tests/requirements.txt"
 find_test_data
 
-# Debian has no grpcurl. Its test is skipped unless it is on PATH or conda-forge can supply it.
-command -v grpcurl >/dev/null || use_conda grpcurl grpcurl || true
+# Debian has none of these, or too old a release. Their tests are skipped unless they are on PATH or
+# conda-forge can supply them.
+for source in grpcurl:grpcurl docker-compose:docker-compose etcd:etcd helm:kubernetes-helm \
+  kube-apiserver:kubernetes-server kubectl:kubernetes-client; do
+  use_conda "${source%:*}" "${source#*:}" || true
+done
 
 # The virtual cards' driver is loaded before the one, and Debian's gRPC is not built for the other.
 # A card that is reset sends SIGBUS, and yolo-card exits without joining its threads.
