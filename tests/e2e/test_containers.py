@@ -314,7 +314,7 @@ def test_a_pod_that_loses_its_card_is_unready_but_alive(volumes, tmp_path):
     with pod.server:
         assert pod.passes("readiness")
         cards.set(fault="vanish")
-        # An idle card's loss shows when it is next given work.
+        # Work shows the loss at once, which spares the wait for the server's own test.
         trust = ["--tls-ca", tmp_path / "ca.pem", "--token-file", volumes["tokens"] / "tokens"]
         run(*client_command(pod.server, "detect", *trust, "--timeout=1", DIGITS_SAMPLE))
         wait_for(lambda: not pod.passes("readiness"))

@@ -237,7 +237,7 @@ def test_haproxy_follows_a_replicas_cards_over_tls(haproxy, start, tmp_path):
         assert run(*detect, "--token-file", token).returncode == 0
         assert "needs a token" in run(*detect).stderr
         cards.set(fault="vanish")
-        # An idle card's loss shows when it is next given work.
+        # Work shows the loss at once, which spares the wait for the server's own test.
         run(*detect, "--token-file", token, "--timeout=1")
         proxy.await_state("DOWN", replica.address)
         assert "not ready" in proxy.log
