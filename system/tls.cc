@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/time/time.h"
 #include "system/files.h"
 #include "system/status.h"
 
@@ -46,7 +47,8 @@ std::chrono::system_clock::time_point TimeOf(const ASN1_TIME* time) {
   ASN1_TIME_to_tm(time, &parts);
   // The clock ends in 2262, and a certificate that never expires names 9999.
   parts.tm_year = std::min(parts.tm_year, 2200 - 1900);
-  return std::chrono::system_clock::from_time_t(timegm(&parts));
+  // Not through time_t, which ends in 2038 on a 32-bit board.
+  return absl::ToChronoTime(absl::FromTM(parts, absl::UTCTimeZone()));
 }
 
 }  // namespace

@@ -16,10 +16,10 @@ class Buffer {
   Buffer() = default;
   // It starts as `content` followed by zeros. All of it is written, since reading ECC memory that
   // never was can hang a card.
-  Buffer(const Fpga& fpga, const xrt::kernel& kernel, int argument, size_t size,
+  Buffer(const Fpga& fpga, const xrt::kernel& kernel, int argument, uint64_t size,
          std::span<const std::byte> content = {})
       // A Zynq's buffers are otherwise uncached, which would make the host's reading very slow.
-      : object_(fpga.device, RoundUp(std::max({size, content.size(), size_t{1}}), kPageBytes),
+      : object_(fpga.device, WholePages(std::max<uint64_t>({size, content.size(), 1})),
                 fpga.board->is_zynq() ? xrt::bo::flags::cacheable : xrt::bo::flags::normal,
                 kernel.group_id(argument)),
         bytes_(object_.map<uint8_t*>(), object_.size()) {
@@ -50,6 +50,11 @@ class Buffer {
   static constexpr size_t kPageBytes = 4096;
   static size_t RoundUp(size_t size, size_t unit = kBlockBytes) {
     return (size + unit - 1) / unit * unit;
+  }
+  // A valid program's tensors can outgrow a 32-bit board's addresses.
+  static size_t WholePages(uint64_t size) {
+    if (size > PTRDIFF_MAX) throw std::bad_alloc();
+    return RoundUp(size, kPageBytes);
   }
 
   xrt::bo object_;

@@ -1,5 +1,7 @@
 #include "image/decode/raw.h"
 
+#include <algorithm>
+
 #include "system/status.h"
 
 namespace yolo::image {
@@ -20,7 +22,7 @@ std::pair<Layout, const char*> Describe(RawFormat format) {
 }  // namespace
 
 absl::StatusOr<Bitmap> BorrowRaw(const RawImage& raw, int64_t max_pixels) {
-  constexpr int64_t kMaxBytesPerRow = (int64_t{1} << 32) - 1;
+  constexpr int64_t kMaxBytesPerRow = std::min<int64_t>(UINT32_MAX, PTRDIFF_MAX);
   ASSIGN_OR_RETURN(const Size size, CheckedSize(raw.width, raw.height, max_pixels));
   const auto [layout, name] = Describe(raw.format);
   const std::string subject = absl::StrCat("a ", size.width, "x", size.height, " ", name, " image");
@@ -46,7 +48,7 @@ absl::StatusOr<Bitmap> BorrowRaw(const RawImage& raw, int64_t max_pixels) {
   return Bitmap{.layout = layout,
                 .size = size,
                 .pixels = reinterpret_cast<const uint8_t*>(raw.bytes.data()),
-                .bytes_per_row = bytes_per_row};
+                .bytes_per_row = static_cast<ptrdiff_t>(bytes_per_row)};
 }
 
 }  // namespace yolo::image
