@@ -1,3 +1,4 @@
+#include "system/sha256.h"
 #include "tests/image/samples.h"
 #include "tests/testing.h"
 
@@ -29,6 +30,34 @@ TEST(Jpeg, ConvertsEveryColorSpaceToRgb) {
 TEST(Jpeg, ProgressiveGivesTheSamePixelsAsBaseline) {
   const Samples image = Noise(70, 50);
   EXPECT_EQ(ColorsOf(ProgressiveJpeg(image)), ColorsOf(Jpeg(image)));
+}
+
+// libjpeg-turbo has separate code for x86 and for ARM. These are the bits of its plain C, which
+// JSIMD_FORCENONE=1 selects.
+TEST(Jpeg, GivesTheSameBitsOnEveryProcessor) {
+  const auto hash = [](int channels, int across, int down) {
+    std::string pixels;
+    for (const int quality : {30, 75, 100}) {
+      const std::string file = Jpeg(Noise(203, 155, channels), [&](jpeg_compress_struct& jpeg) {
+        jpeg_set_quality(&jpeg, quality, TRUE);
+        jpeg.comp_info[0].h_samp_factor = across;
+        jpeg.comp_info[0].v_samp_factor = down;
+      });
+      for (const int reduction : {1, 2, 4, 8}) {
+        for (const Rgb& color : ColorsOf(file, {203 / reduction, 155 / reduction})) {
+          pixels.append(color.begin(), color.end());
+        }
+      }
+    }
+    return Sha256(pixels).substr(0, 16);
+  };
+  EXPECT_EQ(hash(1, 1, 1), "3d9518c0cc3e8bd7") << "grey";
+  EXPECT_EQ(hash(3, 1, 1), "1269ca480b476d0a") << "4:4:4";
+  EXPECT_EQ(hash(3, 2, 1), "25fd721e99612c5d") << "4:2:2";
+  EXPECT_EQ(hash(3, 1, 2), "59da9f39bef2314a") << "4:4:0";
+  EXPECT_EQ(hash(3, 2, 2), "c54f2c7f85401533") << "4:2:0";
+  EXPECT_EQ(hash(3, 4, 1), "ec8b776907c8a51c") << "4:1:1";
+  EXPECT_EQ(hash(4, 1, 1), "552d9322c7c66008") << "CMYK";
 }
 
 // 257 / 8 rounds up to 33 pixels, which stand for 264. Scaling by those would move the ramp's far
