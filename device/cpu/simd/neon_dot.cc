@@ -1,4 +1,5 @@
-// What the dot-product instructions of ARMv8.2 add to neon.h. They multiply only bytes.
+// What the dot-product instructions of ARMv8.2 add to neon.h. They multiply only bytes, so they
+// serve only int8, four channels to a word.
 #include "device/cpu/simd/instantiate.h"
 #include "device/cpu/simd/neon.h"
 
@@ -6,7 +7,6 @@ namespace yolo::device::cpu {
 namespace {
 
 struct NeonDot : Neon {
-  static constexpr bool kHasDotBytes = true;
   // sdot wants both sides signed.
   static constexpr int kCodeOffset = 128;
 
