@@ -1,96 +1,68 @@
-"""A .yolo model's layers as an OpenVINO int8 network, with noise for weights.
+"""Runs the peers' graph in OpenVINO, and checks that it runs as claimed."""
 
-Quantisers stand where OpenVINO's own tool (NNCF) puts them: after each activation and on each
-weight tensor, per channel. OpenVINO then fuses them and runs its int8 kernels.
-"""
+import os
+from collections import Counter
 
-import numpy as np
 import openvino as ov
-from openvino import opset13 as ops
+from peer_graph import Form, peer_model
+
+VERSION = ov.get_version().split("-")[0]
+# The library reads this once, so it must be set before the process starts.
+ISA_LIMIT = "ONEDNN_MAX_CPU_ISA"
+
+_CORE = ov.Core()
+_LIMITED = os.environ.get(ISA_LIMIT) == "AVX2"
+_HAS_BF16 = not _LIMITED and "BF16" in _CORE.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+_TYPES = {"int8": {"u8", "i8"}, "bf16": {"bf16"}, "fp32": {"f32"}}
 
 
-def quantised(node, low, high, levels=256):
-    low, high = np.float32(low), np.float32(high)
-    return ops.fake_quantize(node, low, high, low, high, levels)
+def variants():
+    """Each is a precision, a form of the graph, and a type for what the graph leaves in floats."""
+    floats = {"fp32": "f32"} | ({"bf16": "bf16"} if _HAS_BF16 else {})
+    for precision, hint in floats.items():
+        yield from (("int8", form, hint) for form in (Form.UNSIGNED, Form.SIGNED))
+        yield precision, Form.FLOAT, hint
 
 
-def convolution(layer, source, random):
-    channels, groups, size = layer["channels"], layer["groups"], layer["size"]
-    terms = layer["weights"] // channels
-    weights = np.float32(
-        random.normal(0, np.sqrt(2 / terms), (channels, terms // size**2, size, size))
-    )
-    reach = abs(weights).max(axis=(1, 2, 3), keepdims=True)
-    kernel = quantised(ops.constant(weights), -reach, reach, 255)
-    before, after = layer["padding"]
-    window = ([layer["stride"]] * 2, [before] * 2, [after] * 2, [1, 1])
-    if groups == 1:
-        node = ops.convolution(source, kernel, *window)
-    else:
-        kernel = ops.reshape(kernel, [groups, channels // groups, *weights.shape[1:]], False)
-        node = ops.group_convolution(source, kernel, *window)
-    node = ops.add(node, np.float32(random.normal(0, 0.05, (1, channels, 1, 1))))
-    activations = {"linear": lambda x: x, "leaky": lambda x: ops.prelu(x, np.float32([0.1]))}
-    return activations[layer["activation"]](node)
+def _check(compiled, precision):
+    nodes = [
+        {key: value.astype(str) for key, value in node.get_rt_info().items()}
+        for node in compiled.get_runtime_model().get_ops()
+    ]
+    convolutions = [node for node in nodes if node["layerType"] == "Convolution"]
+    types = [node["runtimePrecision"] for node in convolutions]
+    as_claimed = sum(kind in _TYPES[precision] for kind in types)
+    # bf16 is only a hint, and OpenVINO may choose fp32 for a layer.
+    if as_claimed <= (len(types) // 2 if precision == "bf16" else max(len(types) - 1, 0)):
+        raise RuntimeError(f"OpenVINO's {precision} network has convolutions in {Counter(types)}")
+    if _LIMITED:
+        # A few small layers, such as resizing, ignore the limit. That can only favour the peer.
+        for kernel in (node["primitiveType"] for node in convolutions):
+            if "avx512" in kernel or "amx" in kernel:
+                raise RuntimeError(f"OpenVINO is limited to AVX2, but uses {kernel}")
 
 
-def max_pool(source, size, stride, before, after):
-    return ops.max_pool(source, [stride] * 2, [1, 1], [before] * 2, [after] * 2, [size] * 2).output(
-        0
-    )
+def compile_network(about, variant, threads, streams=1):
+    """Returns the compiled model and an input for it."""
+    precision, form, hint = variant
+    model, frame = peer_model(about, form)
+    settings = {
+        "INFERENCE_NUM_THREADS": threads,
+        "NUM_STREAMS": streams,
+        "INFERENCE_PRECISION_HINT": hint,
+        "ENABLE_CPU_PINNING": False,
+    }
+    compiled = _CORE.compile_model(_CORE.read_model(model), "CPU", settings)
+    if (granted := compiled.get_property("INFERENCE_NUM_THREADS")) != threads:
+        raise RuntimeError(f"OpenVINO uses {granted} threads, and not {threads}")
+    _check(compiled, precision)
+    return compiled, frame
 
 
-def network(layers):
-    """`layers` is what `yolo-model inspect --json` lists."""
-    random = np.random.default_rng(1)
-    frame = ops.parameter(
-        [1, *(layers[0][key] for key in ("channels", "height", "width"))], np.float32
-    )
-    read = {index for layer in layers for index in layer["inputs"]}
-    nodes = [quantised(frame, 0, 1)]
-    for index, layer in enumerate(layers[1:], 1):
-        kind, inputs = layer["kind"], [nodes[i] for i in layer["inputs"]]
-        if kind == "maxpool":
-            node = max_pool(inputs[0], layer["size"], layer["stride"], *layer["padding"])
-        elif kind == "concat":
-            node = ops.concat(inputs, 1)
-        elif kind == "upsample":
-            scales = np.float32([1, 1, layer["stride"], layer["stride"]])
-            node = ops.interpolate(
-                inputs[0],
-                scales,
-                "nearest",
-                "scales",
-                coordinate_transformation_mode="asymmetric",
-                nearest_mode="floor",
-            )
-        else:
-            node = ops.add(*inputs) if kind == "add" else convolution(layer, inputs[0], random)
-            node = quantised(node, -0.8, 5.575) if index in read else node
-            node = max_pool(node, 2, 2, 0, 0) if kind == "conv+pool" else node
-        nodes.append(node)
-    return ov.Model([node for index, node in enumerate(nodes) if index not in read], [frame])
-
-
-class OpenVinoPeer:
-    name = f"OpenVINO {ov.get_version().split('-')[0]}"
-
-    def __init__(self, about, folder):
-        self.layers = about["layers"]
-
-    def runner(self, threads):
-        """Neither the input nor the outputs are copied."""
-        settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
-        settings |= {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-        compiled = ov.Core().compile_model(network(self.layers), "CPU", settings)
-        for node in compiled.get_runtime_model().get_ops():
-            about = {key: value.astype(str) for key, value in node.get_rt_info().items()}
-            if about["layerType"] == "Convolution" and about["runtimePrecision"] not in (
-                "u8",
-                "i8",
-            ):
-                raise RuntimeError(f"OpenVINO does not run {node.get_friendly_name()} in int8")
+def runners(about, threads):
+    """Yields a name and a function for each variant. Neither input nor outputs are copied."""
+    for variant in variants():
+        compiled, frame = compile_network(about, variant, threads)
         request = compiled.create_infer_request()
-        tensor = request.get_input_tensor().data
-        tensor[...] = np.random.default_rng(2).random(tensor.shape)
-        return lambda: request.infer(share_outputs=True)
+        request.get_input_tensor().data[...] = frame
+        yield f"OpenVINO {variant[0]}", lambda request=request: request.infer(share_outputs=True)
