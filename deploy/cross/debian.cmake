@@ -1,4 +1,5 @@
-# What both toolchain files share. They set `triplet` and `emulator`; CMAKE_SYSROOT is the caller's.
+# What both toolchain files share. They set `architecture`, `triplet` and `emulator`.
+# CMAKE_SYSROOT is the caller's.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_C_COMPILER ${triplet}-gcc)
 set(CMAKE_CXX_COMPILER ${triplet}-g++)
@@ -14,3 +15,9 @@ set(ENV{PKG_CONFIG_LIBDIR}
 
 # Runs describe-board and the tests.
 set(CMAKE_CROSSCOMPILING_EMULATOR ${emulator} -L ${CMAKE_SYSROOT})
+
+set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE ${architecture})
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS
+  ${CMAKE_SYSROOT}/lib/${triplet} ${CMAKE_SYSROOT}/usr/lib/${triplet} ${CMAKE_SYSROOT}/usr/lib)
+set(CPACK_YOLO_SHLIBS ${CMAKE_SYSROOT}/shlibs)
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/cpack.cmake)

@@ -28,8 +28,13 @@ echo "Making the $architecture sysroot in $sysroot" >&2
 rm -rf "$sysroot.partial"
 mkdir -p "$(dirname "$sysroot")"
 mmdebstrap --quiet --mode=chrootless --variant=extract --architectures="$architecture" \
+  --skip=essential/unlink --skip=cleanup/apt/cache \
   --include="${packages[*]}" '' "$sysroot.partial" - <<<"$sources" >&2
 
+# Which package has each library, for cpack.cmake.
+for package in "$sysroot.partial"/var/cache/apt/archives/*.deb; do
+  dpkg-deb --info "$package" shlibs 2>/dev/null || true
+done >"$sysroot.partial/shlibs"
 rm -r "$sysroot.partial"/{dev,tmp,var}
 # An absolute link would lead out of the sysroot, to the host's own files.
 find "$sysroot.partial" -type l -lname '/*' -print0 | while IFS= read -r -d '' link; do

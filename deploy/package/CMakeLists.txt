@@ -41,13 +41,15 @@ set(CPACK_DEBIAN_CLIENT_DESCRIPTION "The command-line client.")
 
 if(YOLO_XRT)
   install(TARGETS yolo-card COMPONENT card)
-  # The program looks for its driver beside itself.
-  set(private ${CMAKE_INSTALL_LIBEXECDIR}/yolo)
-  install(TARGETS yolo-virtual-cards yolo-virtual-driver DESTINATION ${private} COMPONENT card)
-  cmake_path(RELATIVE_PATH private BASE_DIRECTORY ${CMAKE_INSTALL_BINDIR})
-  set(link ${CMAKE_CURRENT_BINARY_DIR}/yolo-virtual-cards)
-  file(CREATE_LINK ${private}/yolo-virtual-cards ${link} SYMBOLIC)
-  install(FILES ${link} TYPE BIN COMPONENT card)
+  if(TARGET yolo-virtual-cards)
+    # The program looks for its driver beside itself.
+    set(private ${CMAKE_INSTALL_LIBEXECDIR}/yolo)
+    install(TARGETS yolo-virtual-cards yolo-virtual-driver DESTINATION ${private} COMPONENT card)
+    cmake_path(RELATIVE_PATH private BASE_DIRECTORY ${CMAKE_INSTALL_BINDIR})
+    set(link ${CMAKE_CURRENT_BINARY_DIR}/yolo-virtual-cards)
+    file(CREATE_LINK ${private}/yolo-virtual-cards ${link} SYMBOLIC)
+    install(FILES ${link} TYPE BIN COMPONENT card)
+  endif()
   yolo_systemd_service(card init-system-helpers)
   set(CPACK_DEBIAN_CARD_PACKAGE_BREAKS
     "yolo-server (<< ${PROJECT_VERSION}), yolo-server (>> ${PROJECT_VERSION})")

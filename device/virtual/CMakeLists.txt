@@ -39,6 +39,8 @@ foreach(shape board IN ZIP_LISTS shapes boards)
   target_link_libraries(yolo_rtl PRIVATE yolo_pins_${board})
 endforeach()
 
-if(YOLO_XRT)
+# Virtual cards stand in for the Alveo's driver, which an XRT that is built for Zynq does not know.
+find_file(XOCL_HEADER xocl_ioctl.h HINTS ${xrt_hints} PATH_SUFFIXES include xrt)
+if(YOLO_XRT AND XOCL_HEADER)
   add_subdirectory(cards)
 endif()
