@@ -17,8 +17,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
-constexpr size_t kWarmUpRuns = 3;
-constexpr size_t kLeastRuns = 5;
+constexpr Milliseconds kWarmUp{20};
+constexpr size_t kLeastRuns = 3;
 constexpr size_t kMostRuns = 20'000;
 
 double Median(std::vector<double> values) {
@@ -39,7 +39,10 @@ Samples Measure(device::cpu::Engine& engine, const model::Network& network, doub
   image::Frame frame;
   frame.pixels.resize(network.layers[0].shape.pixels() * image::Frame::kBytesPerPixel);
   std::ranges::generate(frame.pixels, std::mt19937(1));
-  for (size_t i = 0; i < kWarmUpRuns; ++i) engine.RunNetwork(frame, [](int) {});
+  const auto warm = Clock::now() + kWarmUp;
+  do {
+    engine.RunNetwork(frame, [](int) {});
+  } while (Clock::now() < warm);
 
   Samples samples;
   samples.layer_ms.resize(network.layers.size());
