@@ -127,7 +127,10 @@ class Graph:
         window["pads"] = np.repeat(layer["padding"], 2).tolist()
         x = self.compute(layer, inputs, window)
         if x is None:
-            return self.between_operators(self.move(layer, inputs, window))
+            # OpenVINO carries a quantiser through the other moves, but not through these.
+            anew = layer["kind"] in ("space2depth", "reorg")
+            moved = self.move(layer, inputs, window)
+            return self.quantise(moved) if anew else self.between_operators(moved)
         x, never_negative = self.activate(layer["activation"], x), layer["activation"] == "relu"
         x = (self.between_operators if may_stay_float else self.quantise)(x, never_negative)
         if layer["kind"] == "conv+pool":
