@@ -53,8 +53,10 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& addre
 
   grpc::ServerBuilder builder;
   Configure(builder);
-  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
-                             static_cast<int>(1000 * connection_age.count()));
+  if (connection_age.count() > 0) {
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                               static_cast<int>(1000 * connection_age.count()));
+  }
   builder.AddListeningPort(address.ToString(), rpc->credentials_, &rpc->address_.port);
   builder.RegisterService(rpc->detector_.get());
   builder.RegisterService(rpc->kserve_.get());

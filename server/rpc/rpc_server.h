@@ -25,7 +25,8 @@ class CameraStreams;
 class RpcServer {
  public:
   // Listens, and reports that it is not ready. Clients are asked to connect anew after
-  // `connection_age`, so that new replicas get their share; calls under way go on.
+  // `connection_age`, unless that is zero, so that new replicas get their share; calls under way go
+  // on.
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const Address& address,
                                                           std::chrono::seconds connection_age,
                                                           const Backend& backend);

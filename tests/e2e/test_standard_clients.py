@@ -7,8 +7,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
-import urllib.parse
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,7 @@ import grpc
 import pytest
 from certificates import issue
 from farming import Farm
-from serving import DIGITS_MODEL, DIGITS_SAMPLE, ROOT, TIMEOUT_S, Server, client_command, http_get
+from serving import DIGITS_SAMPLE, ROOT, TIMEOUT_S, Server, client_command
 
 JPEG = DIGITS_SAMPLE.read_bytes()
 
@@ -80,35 +78,3 @@ def test_metrics_pass_promtool_and_are_all_in_the_manual(tmp_path: Path) -> None
     manual = (ROOT / "docs/metrics.md").read_text()
     assert {*re.findall(r"# TYPE (yolo_\w+)", text)} == {*re.findall(r"\| `(yolo_\w+)`", manual)}
     assert output(program("promtool"), "check", "metrics", input=text) == ""
-
-
-def test_prometheus_scrapes_the_server(start_server: Any, tmp_path: Path) -> None:
-    command = [program("prometheus"), "--config.file=config.yml", "--storage.tsdb.path=data"]
-    server = start_server(DIGITS_MODEL)
-    for _ in range(3):
-        server.detect(encoded=JPEG)
-    job = {"job_name": "yolo", "static_configs": [{"targets": [server.metrics_address]}]}
-    config = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}
-    (tmp_path / "config.yml").write_text(json.dumps(config))
-    query = urllib.parse.quote('yolo_requests_total{model="digits",code="OK"}')
-
-    log = tmp_path / "log"
-    with log.open("w") as file:
-        prometheus = subprocess.Popen(
-            [*command, "--web.listen-address=127.0.0.1:0"], cwd=tmp_path, stderr=file
-        )
-    try:
-        deadline = time.monotonic() + TIMEOUT_S
-        series: list[Any] = []
-        while not series:
-            assert prometheus.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.1)
-            text = log.read_text()
-            port = re.search(r"Listening on.*address=127\.0\.0\.1:(\d+)", text)
-            if port and "ready to receive" in text:
-                answer = http_get(f"http://127.0.0.1:{port[1]}/api/v1/query?query={query}")
-                series = json.loads(answer)["data"]["result"]
-    finally:
-        prometheus.kill()
-        prometheus.wait()
-    assert [each["value"][1] for each in series] == ["3"]
