@@ -18,7 +18,9 @@ struct Avx2 {
   static constexpr int kTileVectors = 2;
   // vpmaddubsw saturates, so int8 codes are kept 16 bits wide here.
   static constexpr bool kHasDotBytes = false;
-  static constexpr bool kHasLookup64 = false;
+  static constexpr bool kHasLookup64 = true;
+  // It gains a tenth on a Zen 3.
+  static constexpr bool kPrefetches = true;
 
   template <typename V>
   YOLO_INLINE static __m256i Raw(V vector) {
@@ -33,7 +35,7 @@ struct Avx2 {
     I32 products;
     asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
         : "+x"(sums), "=&x"(products)
-        : "x"(codes), "x"(weights));
+        : "x"(codes), "xm"(weights));
     return sums;
   }
   YOLO_INLINE static I16 Pack(I32 a, I32 b) { return As<I16>(_mm256_packs_epi32(Raw(a), Raw(b))); }
@@ -49,6 +51,28 @@ struct Avx2 {
   YOLO_INLINE static uint32_t SignBits(I32 a) { return _mm256_movemask_ps(As<__m256>(a)); }
   YOLO_INLINE static I32 Gather(const void* table, I32 indices) {
     return As<I32>(_mm256_i32gather_epi32(static_cast<const int*>(table), Raw(indices), 4));
+  }
+  // A negative index finds zeros, so the XOR runs up to the index's own 16.
+  YOLO_INLINE static void Lookup64(const LayerConstants& layer, const I16 (&places)[2],
+                                   I16 (&slopes)[2], I16 (&intercepts)[2]) {
+    using I8 = int8_t __attribute__((vector_size(32)));
+    const auto packed = As<I8>(_mm256_packs_epi16(Raw(places[0]), Raw(places[1])));
+    const I8 index = Min(Max(packed, I8{} - 32), I8{} + 31);
+    __m256i bytes[sizeof(Segment)] = {};
+    Unroll<16>([&](int i) YOLO_INLINE {
+      bytes[i % 4] ^= _mm256_shuffle_epi8(Raw(Repeat(layer.segment_bytes[i % 4][i / 4])),
+                                          Raw(index + static_cast<int8_t>(32 - i / 4 * 16)));
+    });
+    slopes[0] = As<I16>(_mm256_unpacklo_epi8(bytes[0], bytes[1]));
+    slopes[1] = As<I16>(_mm256_unpackhi_epi8(bytes[0], bytes[1]));
+    intercepts[0] = As<I16>(_mm256_unpacklo_epi8(bytes[2], bytes[3]));
+    intercepts[1] = As<I16>(_mm256_unpackhi_epi8(bytes[2], bytes[3]));
+  }
+  // AMD's processors do this in the load alone, and vpbroadcastd in a vector unit too.
+  YOLO_INLINE static I32 Broadcast(const Word* word) {
+    I32 lanes;
+    asm("vbroadcastss %1, %0" : "=x"(lanes) : "m"(*word));
+    return lanes;
   }
 };
 

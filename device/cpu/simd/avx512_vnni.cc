@@ -8,6 +8,7 @@ namespace {
 
 struct Avx512Vnni {
   using I32 = int32_t __attribute__((vector_size(64)));
+  using U32 = uint32_t __attribute__((vector_size(64)));
   using I16 = int16_t __attribute__((vector_size(64)));
   using U8 = uint8_t __attribute__((vector_size(64)));
   using UnalignedI32 = int32_t __attribute__((vector_size(64), aligned(4)));
@@ -53,9 +54,17 @@ struct Avx512Vnni {
   YOLO_INLINE static I32 Gather(const void* table, I32 indices) {
     return As<I32>(_mm512_mask_i32gather_epi32(__m512i{}, 0xFFFF, Raw(indices), table, 4));
   }
-  YOLO_INLINE static I16 Lookup64(const int16_t* table, I16 indices) {
-    return As<I16>(_mm512_permutex2var_epi16(_mm512_load_si512(table), Raw(indices),
-                                             _mm512_load_si512(table + 32)));
+  YOLO_INLINE static void Lookup64(const LayerConstants& layer, const I16 (&places)[2],
+                                   I16 (&slopes)[2], I16 (&intercepts)[2]) {
+    Unroll<2>([&](int i) YOLO_INLINE {
+      const __m512i index = Raw(Min(Max(places[i], I16{} - 32), I16{} + 31) + 32);
+      const auto from = [&](const int16_t* table) YOLO_INLINE {
+        return As<I16>(_mm512_permutex2var_epi16(_mm512_load_si512(table), index,
+                                                 _mm512_load_si512(table + 32)));
+      };
+      slopes[i] = from(layer.slopes);
+      intercepts[i] = from(layer.intercepts);
+    });
   }
 };
 

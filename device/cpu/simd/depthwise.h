@@ -14,41 +14,55 @@ __attribute__((noinline)) void DepthwiseOf(const Slide& slide) {
   // Local copies, which the compiler knows that no store changes and so keeps in registers.
   const PlaneConstants constants = *slide.constants;
   const int padded_width = slide.padded_width;
+  const int width = slide.width;
   I32 weights[kSize][kLayout.patterns_per_row()];
   Unroll<kSize * kLayout.patterns_per_row()>([&](int i) YOLO_INLINE {
     weights[i / kLayout.patterns_per_row()][i % kLayout.patterns_per_row()] =
         F::Isa::Repeat(slide.weights[i]);
   });
 
-  for (int y = 0; y < slide.height; ++y) {
+  // Rows that are made together share the spans that they both read.
+  const auto rows_from = [&](auto rows, int y) YOLO_INLINE {
+    constexpr int kRows = decltype(rows)::value;
     const Word* const top = slide.padded + y * kStride * padded_width;
-    Word* const out = slide.out + y * slide.width;
-    F::AcrossRow(slide.width, [&](int x) YOLO_INLINE {
-      Sums<F> sums[F::kChannels];
-      Unroll<F::kChannels>([&](int output) YOLO_INLINE { sums[output].Start(constants, output); });
-      Unroll<kSize>([&](int row) YOLO_INLINE {
+    Word* const out = slide.out + y * width;
+    F::AcrossRow(width, [&](int x) YOLO_INLINE {
+      Sums<F> sums[kRows][F::kChannels];
+      const auto each_sum = [&](const auto& body) YOLO_INLINE {
+        Unroll<kRows>([&](auto r) YOLO_INLINE {
+          Unroll<F::kChannels>([&](auto output) YOLO_INLINE { body(r, output); });
+        });
+      };
+      each_sum([&](int r, int output) YOLO_INLINE { sums[r][output].Start(constants, output); });
+      Unroll<kSize + (kRows - 1) * kStride>([&](auto row) YOLO_INLINE {
         Unroll<kLayout.spans()>([&](auto span) YOLO_INLINE {
           const I32 codes = F::Transpose(F::template LoadEvery<kStride, F::kChannels>(
               top + row * padded_width + x * kStride + kLayout.SpanStart(span)));
-          Unroll<F::kChannels>([&](auto output) YOLO_INLINE {
+          each_sum([&](auto r, auto output) YOLO_INLINE {
             constexpr int kSpan = decltype(span)::value;
-            if constexpr (kLayout.Uses(output, kSpan)) {
+            constexpr int kRow = decltype(row)::value - r * kStride;
+            if constexpr (kRow >= 0 && kRow < kSize && kLayout.Uses(output, kSpan)) {
               constexpr int kIndex = kLayout.PatternIndex(output, kSpan);
-              sums[output].low = F::Dot(sums[output].low, codes, weights[row][kIndex]);
+              sums[r][output].low = F::Dot(sums[r][output].low, codes, weights[kRow][kIndex]);
             }
           });
         });
         // 32 bits hold any 31 products of a 16-bit code and a 12-bit weight.
-        if (F::kWide && kSize * kSize > 31) {
-          Unroll<F::kChannels>([&](int output) YOLO_INLINE { sums[output].Carry(); });
-        }
+        if (F::kWide && kSize * kSize > 31)
+          each_sum([&](int r, int output) YOLO_INLINE { sums[r][output].Carry(); });
       });
-      I32 shifted[F::kChannels];
-      Unroll<F::kChannels>([&](int i) YOLO_INLINE { shifted[i] = sums[i].Shifted(constants, i); });
-      F::Store(Requantizing<F>::template ToWords<Lanes::kByPixel>(shifted, constants, *slide.layer),
-               out + x);
+      I32 shifted[kRows][F::kChannels];
+      each_sum([&](int r, int i) YOLO_INLINE { shifted[r][i] = sums[r][i].Shifted(constants, i); });
+      Requantizing<F>::template ToWords<Lanes::kByPixel>(
+          shifted, constants, *slide.layer,
+          [&](int r, I32 words) YOLO_INLINE { F::Store(words, out + r * width + x); });
     });
+  };
+  int y = 0;
+  if constexpr (kSize == 3) {
+    for (; y + 2 <= slide.height; y += 2) rows_from(std::integral_constant<int, 2>{}, y);
   }
+  for (; y < slide.height; ++y) rows_from(std::integral_constant<int, 1>{}, y);
 }
 
 template <typename F>

@@ -29,6 +29,7 @@ constexpr int kGuardWords = 64;
 union alignas(16) Pattern {
   int32_t i32[4];
   int16_t i16[8];
+  uint8_t u8[16];
   Word words[4];
 };
 
@@ -61,6 +62,9 @@ struct LayerConstants {
   // The segments of an int8 curve once more, in the form that a register lookup takes.
   alignas(64) int16_t slopes[64];
   alignas(64) int16_t intercepts[64];
+  // And for a lookup of bytes: [byte of a Segment][16 segments]. Each 16 are XORed with the 16
+  // before them.
+  Pattern segment_bytes[sizeof(Segment)][4];
 };
 
 // Copies a rectangle of a plane, or every other row and column of it, padding where it lies
@@ -78,16 +82,19 @@ struct Crop {
   Word* out;  // Rows without gaps. Up to a vector past the end is overwritten.
 };
 
+constexpr int kPrefetchSteps = 8;
+
 // Sums of products for a few output planes and a run of pixels. Each step multiplies one vector of
 // input words, from a given offset, by one word of weights per output channel.
 struct Product {
   const Word* input;
-  const int32_t* offsets;  // [pool position][step], in words from `input`.
+  const int32_t* offsets;  // [pool position][step], in words from `input`; kPrefetchSteps spare.
   const Word* weights;     // [step][output channel]
   int steps;
   const int32_t* run_ends;  // Beyond int8: the steps before which sums are carried; then `steps`.
   bool pooled;              // Takes the maximum of four sums.
-  int planes;               // 1 or KernelSet::block_planes.
+  bool scattered;           // The input lies beyond the first-level cache, and is not aligned.
+  int planes;               // 1, 2 or KernelSet::block_planes.
   int vectors;
   const PlaneConstants* constants;
   const LayerConstants* layer;
@@ -118,12 +125,15 @@ struct WinogradBlock {
   const Word* input;    // As WinogradInput::out.
   const Word* weights;  // [position][input plane][channel of a whole block]
   int planes_in;
+  const int32_t* run_ends;  // Beyond int8: the planes before which sums are carried; then all.
   int planes_out;
   int vectors;
   bool pooled;
   const PlaneConstants* constants;
   const LayerConstants* layer;
-  Word* sums;  // Scratch: a word for each position, square and channel of a whole block.
+  // Scratch: each has a word for each position, square and channel of a whole block.
+  Word* sums;
+  Word* carried;
   const OutputSquare* squares;
   Word* out;
   int out_width;

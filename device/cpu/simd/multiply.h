@@ -6,18 +6,19 @@
 
 namespace yolo::device::cpu {
 
+enum class Walk { kPlain, kPooled, kPrefetching };
+
 // kPlanes output planes by kVectors vectors of pixels, held in registers throughout.
-template <typename F, int kPlanes, int kVectors>
+template <typename F, int kPlanes, int kVectors, Walk kWalk>
 class Tile {
  public:
-  template <bool kPooled>
   YOLO_INLINE static void Run(const Product& product, int first_word) {
     I32 shifted[kPlanes][kVectors][F::kChannels];
     Accumulate(product, product.input + first_word, product.offsets,
                [&](int p, int v, int c, I32 sums) YOLO_INLINE { shifted[p][v][c] = sums; });
     // The requantiser never falls, so pooling before it gives the same codes for a quarter of the
     // work.
-    for (int position = 1; kPooled && position < 4; ++position) {
+    for (int position = 1; kWalk == Walk::kPooled && position < 4; ++position) {
       Accumulate(product, product.input + first_word, product.offsets + position * product.steps,
                  [&](int p, int v, int c, I32 sums)
                      YOLO_INLINE { shifted[p][v][c] = Max(shifted[p][v][c], sums); });
@@ -25,11 +26,10 @@ class Tile {
     Word* const out = product.out + first_word;
     const int plane_words = product.out_plane_words;
     Unroll<kPlanes>([&](int p) YOLO_INLINE {
-      Unroll<kVectors>([&](int v) YOLO_INLINE {
-        F::Store(Requantizing<F>::template ToWords<Lanes::kByChannel>(
-                     shifted[p][v], product.constants[p], *product.layer),
-                 out + p * plane_words + v * F::kWords);
-      });
+      Requantizing<F>::template ToWords<Lanes::kByChannel>(
+          shifted[p], product.constants[p], *product.layer, [&](int v, I32 words) YOLO_INLINE {
+            F::Store(words, out + p * plane_words + v * F::kWords);
+          });
     });
   }
 
@@ -55,6 +55,8 @@ class Tile {
     for (const int32_t* run_end = product.run_ends;; ++run_end) {
       const int32_t* const stop = offsets + (F::kWide ? *run_end : product.steps);
       do {
+        if (kWalk == Walk::kPrefetching)
+          __builtin_prefetch(input + offset[kPrefetchSteps] + F::kWords);
         I32 codes[kVectors];
         Unroll<kVectors>([&](int v)
                              YOLO_INLINE { codes[v] = F::Load(input + *offset + v * F::kWords); });
@@ -75,13 +77,13 @@ class Tile {
 };
 
 // Whole tiles from vector `first` on, then what is left in narrower ones.
-template <typename F, int kPlanes, int kVectors, bool kPooled>
+template <typename F, int kPlanes, int kVectors, Walk kWalk>
 __attribute__((noinline)) void MultiplyTiles(const Product& product, int first) {
   for (; first + kVectors <= product.vectors; first += kVectors) {
-    Tile<F, kPlanes, kVectors>::template Run<kPooled>(product, first * F::kWords);
+    Tile<F, kPlanes, kVectors, kWalk>::Run(product, first * F::kWords);
   }
   if constexpr (kVectors > 1) {
-    if (first < product.vectors) MultiplyTiles<F, kPlanes, kVectors - 1, kPooled>(product, first);
+    if (first < product.vectors) MultiplyTiles<F, kPlanes, kVectors - 1, kWalk>(product, first);
   }
 }
 
@@ -91,13 +93,16 @@ constexpr int kBlockPlanes = F::Isa::kTileChannels / F::kChannels;
 template <typename F>
 void Multiply(const Product& product) {
   constexpr int kVectors = F::Isa::kTileVectors;
-  if (product.planes == 1) {
-    product.pooled ? MultiplyTiles<F, 1, kVectors, true>(product, 0)
-                   : MultiplyTiles<F, 1, kVectors, false>(product, 0);
-  } else {
-    product.pooled ? MultiplyTiles<F, kBlockPlanes<F>, kVectors, true>(product, 0)
-                   : MultiplyTiles<F, kBlockPlanes<F>, kVectors, false>(product, 0);
-  }
+  Unroll<3>([&](auto index) {
+    constexpr int kPlanes = index < 2 ? index + 1 : kBlockPlanes<F>;
+    if (product.planes != kPlanes || kPlanes <= index) return;
+    if (product.pooled) return MultiplyTiles<F, kPlanes, kVectors, Walk::kPooled>(product, 0);
+    if constexpr (requires { F::Isa::kPrefetches; }) {
+      if (product.scattered)
+        return MultiplyTiles<F, kPlanes, kVectors, Walk::kPrefetching>(product, 0);
+    }
+    MultiplyTiles<F, kPlanes, kVectors, Walk::kPlain>(product, 0);
+  });
 }
 
 }  // namespace yolo::device::cpu

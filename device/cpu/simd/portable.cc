@@ -15,10 +15,12 @@ struct Portable {
   static constexpr int kTileVectors = 2;
   // With this come DotBytes (unsigned codes, signed weights) and PackToBytes.
   static constexpr bool kHasDotBytes = false;
-  // With this comes Lookup64, which indexes a table of 64 halves without going through memory.
+  // With this comes Lookup64, which finds an int8 curve's segments for two vectors at once by
+  // shuffling registers. It takes their places, counted from the middle and not yet clamped.
   static constexpr bool kHasLookup64 = false;
-  // Two more are optional. DotBytes takes kCodeOffset from each code. DotLane<kLane> is the dot
-  // product that the format uses, with that one word of `weights` for every lane.
+  // Four more are optional. kPrefetches asks for scattered input early. Broadcast loads a word into
+  // every lane. DotBytes takes kCodeOffset from each code. DotLane<kLane> is the dot product that
+  // the format uses, with that one word of `weights` for every lane.
 
   template <typename Lane>
   static I16 EachHalf(const Lane& lane) {

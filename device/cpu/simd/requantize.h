@@ -46,43 +46,74 @@ class Requantizing {
   using I32 = typename F::I32;
   using I16 = typename F::I16;
 
-  // From a plane's shifted sums to its words.
+  // From kCount vectors of one plane's shifted sums to their words. Calls put(i, words) in order.
+  template <Lanes kLanes, int kCount, typename Put>
+  YOLO_INLINE static void ToWords(const I32 (&sums)[kCount][F::kChannels],
+                                  const PlaneConstants& constants, const LayerConstants& layer,
+                                  const Put& put) {
+    // Two vectors of sums give one of 16-bit codes, and a curve takes two of those at a time.
+    constexpr int kPairs = F::kChannels / 2;
+    constexpr int kAll = kCount * kPairs;
+    const auto pair = [&](int i) YOLO_INLINE { return &sums[i / kPairs][i % kPairs * 2]; };
+    const auto finish = [&](int first, const I16(&codes)[2]) YOLO_INLINE {
+      put(first / kPairs, Arrange<kLanes>(codes, layer));
+      if (kPairs == 1 && first + 1 < kAll) put(first + 1, Arrange<kLanes>(codes + 1, layer));
+    };
+    const auto each_two = [&](const auto& body) YOLO_INLINE {
+      Unroll<(kAll + 1) / 2>([&](int i) YOLO_INLINE { body(2 * i, Min(2 * i + 1, kAll - 1)); });
+    };
+    if (layer.segments == nullptr) {
+      return each_two([&](int a, int b) YOLO_INLINE {
+        finish(a, {Codes(pair(a), constants, a % kPairs), Codes(pair(b), constants, b % kPairs)});
+      });
+    }
+    each_two([&](int a, int b) YOLO_INLINE {
+      const I16 x[2] = {CurveInput(pair(a), constants, a % kPairs),
+                        CurveInput(pair(b), constants, b % kPairs)};
+      I16 slopes[2];
+      I16 intercepts[2];
+      FindSegments(layer, {x[0] >> layer.segment_bits, x[1] >> layer.segment_bits}, slopes,
+                   intercepts);
+      const auto codes = [&](int i, int place) YOLO_INLINE {
+        const I16 value = Isa::AddSaturating(intercepts[i], Isa::MultiplyRounding(slopes[i], x[i]));
+        return Isa::AddSaturating(
+            Isa::MultiplyRounding(value, F::Repeat16(constants.curve_gain[place])),
+            F::Repeat16(constants.offset[place]));
+      };
+      finish(a, {codes(0, a % kPairs), codes(1, b % kPairs)});
+    });
+  }
+
+ private:
+  // Clamps the codes of one vector of words, and puts them in order.
   template <Lanes kLanes>
-  YOLO_INLINE static I32 ToWords(const I32 (&sums)[F::kChannels], const PlaneConstants& constants,
-                                 const LayerConstants& layer) {
-    const I16 first = ToCodes(sums[0], sums[1], constants, 0, layer);
+  YOLO_INLINE static I32 Arrange(const I16* codes, const LayerConstants& layer) {
     if constexpr (F::kChannels == 4) {
-      const I32 bytes =
-          As<I32>(Isa::PackToBytes(first, ToCodes(sums[2], sums[3], constants, 1, layer)));
+      const I32 bytes = As<I32>(Isa::PackToBytes(codes[0], codes[1]));
       return kLanes == Lanes::kByPixel ? bytes : F::Transpose(bytes);
     } else {
-      const I16 codes = Min(Max(first, I16{} + layer.min_code), I16{} + layer.max_code);
+      constexpr Limits kBytes = LimitsOf(Precision::kInt8);
+      const I16 clamped = F::kWide
+                              ? Min(Max(*codes, I16{} + layer.min_code), I16{} + layer.max_code)
+                              : Min(Max(*codes, I16{} + kBytes.min_code), I16{} + kBytes.max_code);
       // Packing leaves four lanes of one vector, then four of the other, in each 16 bytes.
       if constexpr (kLanes == Lanes::kByPixel) {
-        return Permute<[](int i) { return i / 4 * 4 + i % 2 * 2 + i % 4 / 2; }>(As<I32>(codes),
+        return Permute<[](int i) { return i / 4 * 4 + i % 2 * 2 + i % 4 / 2; }>(As<I32>(clamped),
                                                                                 I32{});
       } else {
         return As<I32>(
-            Permute<[](int i) { return i / 8 * 8 + i % 2 * 4 + i % 8 / 2; }>(codes, codes));
+            Permute<[](int i) { return i / 8 * 8 + i % 2 * 4 + i % 8 / 2; }>(clamped, clamped));
       }
     }
   }
 
- private:
-  // Two vectors of sums to 16-bit codes, which the caller clamps.
-  YOLO_INLINE static I16 ToCodes(I32 a, I32 b, const PlaneConstants& constants, int pair,
-                                 const LayerConstants& layer) {
-    if (layer.segments != nullptr) {
-      const I16 value = Curve(CurveInput(a, b, constants, pair), layer);
-      return Isa::AddSaturating(
-          Isa::MultiplyRounding(value, F::Repeat16(constants.curve_gain[pair])),
-          F::Repeat16(constants.offset[pair]));
-    }
+  // Without a curve.
+  YOLO_INLINE static I16 Codes(const I32* two, const PlaneConstants& constants, int pair) {
     if constexpr (F::kWide) {
-      return Isa::Pack(WideCodes(a, constants, 0), WideCodes(b, constants, 1));
+      return Isa::Pack(WideCodes(two[0], constants, 0), WideCodes(two[1], constants, 1));
     } else {
       // The negative multiplier is never the larger, so the maximum picks by sign.
-      const I16 scaled = Isa::Pack(a, b);
+      const I16 scaled = Isa::Pack(two[0], two[1]);
       const I16 halves =
           Max(Isa::MultiplyHigh(scaled, F::Repeat16(constants.multiplier[pair])),
               Isa::MultiplyHigh(scaled, F::Repeat16(constants.negative_multiplier[pair])));
@@ -104,31 +135,31 @@ class Requantizing {
            (kCodeShift - 15);
   }
 
-  YOLO_INLINE static I16 CurveInput(I32 a, I32 b, const PlaneConstants& constants, int pair) {
+  YOLO_INLINE static I16 CurveInput(const I32* two, const PlaneConstants& constants, int pair) {
     if constexpr (F::kWide) {
-      return Isa::Pack(WideProduct(a, Isa::Repeat(constants.multiplier[0]), 1 << 14),
-                       WideProduct(b, Isa::Repeat(constants.multiplier[1]), 1 << 14));
+      return Isa::Pack(WideProduct(two[0], Isa::Repeat(constants.multiplier[0]), 1 << 14),
+                       WideProduct(two[1], Isa::Repeat(constants.multiplier[1]), 1 << 14));
     } else {
-      return Isa::MultiplyRounding(Isa::Pack(a, b), F::Repeat16(constants.multiplier[pair]));
+      return Isa::MultiplyRounding(Isa::Pack(two[0], two[1]),
+                                   F::Repeat16(constants.multiplier[pair]));
     }
   }
 
-  YOLO_INLINE static I16 Curve(I16 x, const LayerConstants& layer) {
-    constexpr int16_t kHalf =
-        LimitsOf(F::kWide ? Precision::kInt16 : Precision::kInt8).curve_segments / 2;
-    const I16 index = Min(Max(x >> layer.segment_bits, I16{} - kHalf), I16{} + (kHalf - 1)) + kHalf;
-    I16 slope;
-    I16 intercept;
+  YOLO_INLINE static void FindSegments(const LayerConstants& layer, const I16 (&places)[2],
+                                       I16 (&slopes)[2], I16 (&intercepts)[2]) {
     if constexpr (!F::kWide && Isa::kHasLookup64) {
-      slope = Isa::Lookup64(layer.slopes, index);
-      intercept = Isa::Lookup64(layer.intercepts, index);
+      Isa::Lookup64(layer, places, slopes, intercepts);
     } else {
-      const I32 even = Isa::Gather(layer.segments, As<I32>(index) & 0xFFFF);
-      const I32 odd = Isa::Gather(layer.segments, As<I32>(index) >> 16);
-      slope = As<I16>((even & 0xFFFF) | odd << 16);
-      intercept = As<I16>((even >> 16 & 0xFFFF) | (odd & ~0xFFFF));
+      constexpr int16_t kHalf =
+          LimitsOf(F::kWide ? Precision::kInt16 : Precision::kInt8).curve_segments / 2;
+      Unroll<2>([&](int i) YOLO_INLINE {
+        const auto index = As<I32>(Min(Max(places[i], I16{} - kHalf), I16{} + (kHalf - 1)) + kHalf);
+        const I32 even = Isa::Gather(layer.segments, index & 0xFFFF);
+        const I32 odd = Isa::Gather(layer.segments, index >> 16);
+        slopes[i] = As<I16>((even & 0xFFFF) | odd << 16);
+        intercepts[i] = As<I16>((even >> 16 & 0xFFFF) | (odd & ~0xFFFF));
+      });
     }
-    return Isa::AddSaturating(intercept, Isa::MultiplyRounding(slope, x));
   }
 };
 

@@ -99,6 +99,8 @@ struct Format {
         if (lane == index % kWords) sums = Isa::template DotLane<lane>(sums, codes, lanes);
       });
       return sums;
+    } else if constexpr (requires { Isa::Broadcast(weights); }) {
+      return Dot(sums, codes, Isa::Broadcast(weights + index));
     } else {
       return Dot(sums, codes, Splat(weights[index]));
     }

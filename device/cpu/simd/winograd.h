@@ -25,23 +25,20 @@ class WinogradKernel {
   }
 
   static void Convolve(const WinogradBlock& job) {
-    const int64_t tile_pitch = int64_t{job.planes_in} * kTileWords;
-    const int tiles = (job.vectors + kTileVectors - 1) / kTileVectors;
-    for (int position = 0; position < kPositions; ++position) {
-      for (int tile = 0; tile < tiles; ++tile) {
-        const Word* input = job.input + (position * tiles + tile) * tile_pitch;
-        const Word* weights = job.weights + int64_t{position} * job.planes_in * kChannels;
-        Word* out =
-            job.sums + (tile * kTileVectors * kChannels * kPositions + position) * F::kWords;
-        const int vectors = job.vectors - tile * kTileVectors;
-        vectors >= kTileVectors ? Multiply<kTileVectors>(input, weights, job.planes_in, out)
-        : vectors > 1           ? Multiply<2>(input, weights, job.planes_in, out)
-                                : Multiply<1>(input, weights, job.planes_in, out);
-      }
-    }
-    for (int v = 0; v < job.vectors; ++v) {
-      for (int plane = 0; plane < job.planes_out; ++plane) {
-        job.pooled ? Finish<2>(job, v, plane) : Finish<1>(job, v, plane);
+    int begin = 0;
+    for (const int32_t* end = job.run_ends; begin < job.planes_in; begin = *end++) {
+      Unroll<kChannels / F::kChannels>([&](auto i) {
+        if (job.planes_out == i + 1) MultiplyRun<(i + 1) * F::kChannels>(job, begin, *end);
+      });
+      for (int v = 0; v < job.vectors; ++v) {
+        for (int plane = 0; plane < job.planes_out; ++plane) {
+          if (F::kWide && *end < job.planes_in) {
+            Carry(job, v, plane, begin == 0);
+          } else {
+            job.pooled ? Finish<2>(job, v, plane, begin == 0)
+                       : Finish<1>(job, v, plane, begin == 0);
+          }
+        }
       }
     }
   }
@@ -81,52 +78,93 @@ class WinogradKernel {
     }
   }
 
+  // For the first kUsed channels of the block, and the input planes from `begin` to before `end`.
+  template <int kUsed>
+  __attribute__((noinline)) static void MultiplyRun(const WinogradBlock& job, int begin, int end) {
+    const int tiles = (job.vectors + kTileVectors - 1) / kTileVectors;
+    for (int64_t position = 0; position < kPositions; ++position) {
+      const Word* weights = job.weights + (position * job.planes_in + begin) * kChannels;
+      for (int tile = 0; tile < tiles; ++tile) {
+        const Word* input =
+            job.input + ((position * tiles + tile) * job.planes_in + begin) * kTileWords;
+        Word* out =
+            job.sums + (tile * kTileVectors * kChannels * kPositions + position) * F::kWords;
+        const int vectors = job.vectors - tile * kTileVectors;
+        vectors >= kTileVectors ? Multiply<kUsed, kTileVectors>(input, weights, end - begin, out)
+        : vectors > 1           ? Multiply<kUsed, 2>(input, weights, end - begin, out)
+                                : Multiply<kUsed, 1>(input, weights, end - begin, out);
+      }
+    }
+  }
+
   // `out` is laid out [vector][channel][position].
-  template <int kVectors>
+  template <int kUsed, int kVectors>
   YOLO_INLINE static void Multiply(const Word* input, const Word* weights, int planes, Word* out) {
-    I32 sums[kChannels * kVectors] = {};
+    I32 sums[kUsed * kVectors] = {};
     do {
       I32 codes[kVectors];
       Unroll<kVectors>([&](int v) YOLO_INLINE { codes[v] = F::Load(input + v * F::kWords); });
-      Unroll<kChannels * kVectors>([&](int i) YOLO_INLINE {
+      Unroll<kUsed * kVectors>([&](int i) YOLO_INLINE {
         sums[i] =
             F::template DotWord<kChannels>(sums[i], codes[i % kVectors], weights, i / kVectors);
       });
       input += kTileWords;
       weights += kChannels;
     } while (--planes > 0);
-    Unroll<kChannels * kVectors>([&](int i) YOLO_INLINE {
+    Unroll<kUsed * kVectors>([&](int i) YOLO_INLINE {
       F::Store(sums[i], out + (i % kVectors * kChannels + i / kVectors) * kPositions * F::kWords);
     });
   }
 
-  template <int kPool>
-  static void Finish(const WinogradBlock& job, int vector, int plane) {
-    constexpr int kSide = kOutputs / kPool;
-    const PlaneConstants& constants = job.constants[plane];
-    I32 shifted[kSide][kSide][F::kChannels];
+  // Calls take(channel, row, column, sums, place) with each of the plane's sums so far, and the
+  // place of the two vectors that keep it from one run to the next.
+  template <typename Take>
+  YOLO_INLINE static void AddRun(const WinogradBlock& job, int vector, int plane, bool first_run,
+                                 const Take& take) {
     for (int c = 0; c < F::kChannels; ++c) {
-      const Word* products =
-          job.sums + (vector * kChannels + plane * F::kChannels + c) * kPositions * F::kWords;
+      const int start = (vector * kChannels + plane * F::kChannels + c) * kPositions * F::kWords;
+      const Word* const products = job.sums + start;
       Sandwich<Form::kOutput, U32>(
           [&](int row, int column) YOLO_INLINE {
             return As<U32>(F::Load(products + (row * kInputs + column) * F::kWords));
           },
           [&](int row, int column, U32 scaled) YOLO_INLINE {
+            Word* const place = job.carried + start + (row * kOutputs + column) * 2 * F::kWords;
             Sums<F> sums;
-            sums.Start(constants, c);
+            sums.Start(job.constants[plane], c);
+            if (F::kWide && !first_run) sums = {F::Load(place), F::Load(place + F::kWords)};
             sums.low = As<I32>(As<U32>(sums.low) +
                                As<U32>(As<I32>(scaled * Form::kOddInverse) >> Form::kScaleBits));
-            I32& best = shifted[row / kPool][column / kPool][c];
-            const bool first = row % kPool == 0 && column % kPool == 0;
-            best = first ? sums.Shifted(constants, c) : Max(best, sums.Shifted(constants, c));
+            take(c, row, column, sums, place);
           });
     }
+  }
+
+  static void Carry(const WinogradBlock& job, int vector, int plane, bool first_run) {
+    AddRun(job, vector, plane, first_run,
+           [](int, int, int, Sums<F>& sums, Word* place) YOLO_INLINE {
+             sums.Carry();
+             F::Store(sums.low, place);
+             F::Store(sums.high, place + F::kWords);
+           });
+  }
+
+  template <int kPool>
+  static void Finish(const WinogradBlock& job, int vector, int plane, bool first_run) {
+    constexpr int kSide = kOutputs / kPool;
+    const PlaneConstants& constants = job.constants[plane];
+    I32 shifted[kSide][kSide][F::kChannels];
+    AddRun(job, vector, plane, first_run,
+           [&](int c, int row, int column, Sums<F>& sums, Word*) YOLO_INLINE {
+             I32& best = shifted[row / kPool][column / kPool][c];
+             const bool first = row % kPool == 0 && column % kPool == 0;
+             best = first ? sums.Shifted(constants, c) : Max(best, sums.Shifted(constants, c));
+           });
     Word words[kSide][kSide][F::kWords];
-    for (int i = 0; i < kSide * kSide; ++i) {
-      F::Store(Requantizing<F>::template ToWords<Lanes::kByChannel>(shifted[i / kSide][i % kSide],
-                                                                    constants, *job.layer),
-               words[i / kSide][i % kSide]);
+    for (int y = 0; y < kSide; ++y) {
+      Requantizing<F>::template ToWords<Lanes::kByChannel>(
+          shifted[y], constants, *job.layer,
+          [&](int x, I32 row) YOLO_INLINE { F::Store(row, words[y][x]); });
     }
     const int width = job.out_width;
     for (int lane = 0; lane < F::kWords; ++lane) {
@@ -145,10 +183,11 @@ class WinogradKernel {
   }
 };
 
-// Where bytes can be multiplied, they are as fast as halves are with this method.
+// Where bytes can be multiplied, they are nearly as fast as halves are with this method. Beyond
+// int8, only the small squares' factors can fit 16 bits.
 template <typename F, int kOutputs>
 constexpr WinogradKernels WinogradKernelsFor() {
-  if constexpr (F::kWide || F::kChannels == 4) {
+  if constexpr ((F::kWide && kOutputs > 2) || F::kChannels == 4) {
     return {};
   } else {
     static_assert(F::Isa::kTileVectors <= 3);

@@ -4,7 +4,7 @@
 //
 //   kOutput (kFilter g kFilter' .* kInput d kInput') kOutput'
 //
-// With int8 codes and weights both factors fit 16 bits. Sums may wrap at 32 bits along the way.
+// Both factors fit 16 bits in int8, and for m = 2 in int12. Sums may wrap at 32 bits along the way.
 #ifndef YOLO_DEVICE_CPU_SIMD_WINOGRAD_FORM_H_
 #define YOLO_DEVICE_CPU_SIMD_WINOGRAD_FORM_H_
 

@@ -1,5 +1,6 @@
 #include "device/cpu/steps/constants.h"
 
+#include <bit>
 #include <numeric>
 
 namespace yolo::device::cpu {
@@ -66,6 +67,10 @@ PackedRequantizer::PackedRequantizer(const StepInputs& inputs, Lanes lanes)
   for (size_t i = 0; !wide && i < segments_.size(); ++i) {
     layer_.slopes[i] = segments_[i].slope;
     layer_.intercepts[i] = segments_[i].intercept;
+    const auto bits = [&](size_t index) { return std::bit_cast<uint32_t>(segments_[index]); };
+    const uint32_t change = bits(i) ^ (i < 16 ? 0 : bits(i - 16));
+    for (size_t byte = 0; byte < sizeof(Segment); ++byte)
+      layer_.segment_bytes[byte][i / 16].u8[i % 16] = change >> (8 * byte);
   }
 
   const int channels = inputs.kernels.word_channels;

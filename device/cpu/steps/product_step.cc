@@ -40,6 +40,7 @@ class ProductStep final : public Step {
         for (const SourcePlane& source : sources) AddOffsets(inputs, source, position);
       }
     }
+    offsets_.resize(offsets_.size() + kPrefetchSteps);
   }
 
   void Run(int task, const Workplace& place) const override {
@@ -53,6 +54,7 @@ class ProductStep final : public Step {
                     .steps = weights_.steps,
                     .run_ends = weights_.run_ends.data(),
                     .pooled = layer_.pooled,
+                    .scattered = scratch_words_ * kWordBytes > 2 * kSmallBandBytes,
                     .vectors = vectors,
                     .layer = requantizer_.layer(),
                     .out_plane_words = out_.plane_words};

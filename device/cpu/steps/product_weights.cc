@@ -82,7 +82,10 @@ ProductWeights::ProductWeights(const StepInputs& inputs) {
       dense || (layer.op == model::Op::kConv &&
                 layer.shape.channels / layer.groups % (wanted * channels) == 0);
   for (int plane = 0; plane < planes; plane += blocks.back().planes) {
-    blocks.push_back({plane, whole_blocks && plane + wanted <= planes ? wanted : 1});
+    // A lone plane runs slowly, so none is left over where that can be helped.
+    const int left = planes - plane;
+    const bool two = dense && left >= 2 && (left < wanted || left == wanted + 1);
+    blocks.push_back({plane, two ? 2 : whole_blocks && left >= wanted ? wanted : 1});
   }
   size_t longest = 0;
   for (const Block& block : std::span(blocks).first(dense ? 1 : blocks.size())) {

@@ -10,7 +10,8 @@
 namespace yolo::device::cpu {
 namespace {
 
-// With fewer, the transforms cost more than they save.
+// With fewer, the transforms cost more than they save. Gathering 16 words is slow, and takes eight
+// times as many output channels to pay for.
 constexpr int kLeastChannels = 16;
 // Small weights stay in the cache from one band to the next. Larger ones get longer bands.
 constexpr int64_t kCachedWeightBytes = 256 << 10;
@@ -21,9 +22,11 @@ constexpr int64_t kMostFiltersPerPixel = 512;
 template <int kOutputs>
 class WinogradStep final : public Step {
  public:
-  WinogradStep(const StepInputs& inputs, const WinogradKernels& winograd)
+  WinogradStep(const StepInputs& inputs, const WinogradKernels& winograd,
+               std::vector<int32_t> run_ends)
       : kernels_(inputs.kernels),
         winograd_(winograd),
+        run_ends_(std::move(run_ends)),
         layer_(inputs.layer()),
         in_shape_(inputs.in_shape()),
         in_planes_(inputs.in().planes),
@@ -50,7 +53,8 @@ class WinogradStep final : public Step {
     tasks_ = bands_ * shares_;
     const int band_words = band_tiles * tile_words_;
     sums_at_ = kPositions * band_words * std::ssize(in_planes_);
-    padded_at_ = sums_at_ + kPositions * band_words * block_channels_;
+    carried_at_ = sums_at_ + kPositions * band_words * block_channels_;
+    padded_at_ = 2 * carried_at_ - sums_at_;
     scratch_words_ = padded_at_ + kGuardWords +
                      int64_t{padded_width()} * ((DivideUp(band_words, across_) + 1) * kOutputs + 2);
     for (int band = 0; band < bands_; ++band) PlaceSquares(Share(tiles_, bands_, band));
@@ -70,12 +74,14 @@ class WinogradStep final : public Step {
       winograd_.convolve({.input = place.scratch,
                           .weights = weights_.data() + block * block_words_,
                           .planes_in = static_cast<int>(in_planes_.size()),
+                          .run_ends = run_ends_.data(),
                           .planes_out = std::min(kernels_.block_planes, planes - plane),
                           .vectors = DivideUp(end - first, kernels_.vector_words),
                           .pooled = layer_.pooled,
                           .constants = requantizer_.plane(plane),
                           .layer = requantizer_.layer(),
                           .sums = place.scratch + sums_at_,
+                          .carried = place.scratch + carried_at_,
                           .squares = &squares_[first],
                           .out = place.arena + out_.planes[plane],
                           .out_width = layer_.shape.width,
@@ -152,6 +158,7 @@ class WinogradStep final : public Step {
 
   const KernelSet kernels_;
   const WinogradKernels winograd_;
+  const std::vector<int32_t> run_ends_;
   const model::Layer layer_;
   const model::Shape in_shape_;
   const std::vector<int32_t> in_planes_;
@@ -172,23 +179,38 @@ class WinogradStep final : public Step {
   int bands_ = 0;
   int shares_ = 0;
   int64_t sums_at_ = 0;  // In the scratch, after the transformed band.
+  int64_t carried_at_ = 0;
   int64_t padded_at_ = 0;
 };
 
-// In magnitude, without the bias, on any image.
-int64_t LargestSum(const StepInputs& inputs) {
+// Cuts the input planes into the longest runs whose sums, on any image, leave `scale_bits` of 32
+// to spare. Any one plane's do.
+std::vector<int32_t> RunEnds(const StepInputs& inputs, int scale_bits) {
+  const Limits limits = LimitsOf(inputs.plan.precision);
   const int terms = inputs.plan.network.Terms(inputs.layer());
-  int64_t largest = 0;
-  for (std::span rest(inputs.integers().weights); !rest.empty(); rest = rest.subspan(terms)) {
-    int64_t total = 0;
-    int64_t magnitude = 0;
-    for (const int weight : rest.first(terms)) {
-      total += weight;
-      magnitude += std::abs(weight);
+  const int planes = static_cast<int>(inputs.in().planes.size());
+  constexpr int kPlaneTerms = 2 * 9;
+  std::vector<int32_t> ends;
+  for (int begin = 0; begin < planes; begin = ends.back()) {
+    int end = planes;
+    for (std::span rest(inputs.integers().weights); !rest.empty(); rest = rest.subspan(terms)) {
+      int64_t total = 0;
+      int64_t magnitude = 0;
+      for (int plane = begin; plane < end; ++plane) {
+        const int first = plane * kPlaneTerms;
+        for (const int weight : rest.subspan(first, std::min(kPlaneTerms, terms - first))) {
+          total += weight;
+          magnitude += std::abs(weight);
+        }
+        const int64_t largest = limits.min_code < 0
+                                    ? magnitude * -limits.min_code
+                                    : (magnitude + std::abs(total)) / 2 * limits.max_code;
+        if (largest >> (31 - scale_bits) != 0) end = plane;
+      }
     }
-    largest = std::max(largest, (magnitude + std::abs(total)) / 2);
+    ends.push_back(end);
   }
-  return largest * LimitsOf(Precision::kInt8).max_code;
+  return ends;
 }
 
 }  // namespace
@@ -197,7 +219,8 @@ std::unique_ptr<Step> MakeWinogradStep(const StepInputs& inputs) {
   const model::Layer& layer = inputs.layer();
   if (inputs.kernels.winograd2.convolve == nullptr || layer.op != model::Op::kConv ||
       layer.window.size != 3 || layer.window.stride != 1 || layer.groups != 1 ||
-      std::min(inputs.in_shape().channels, layer.shape.channels) < kLeastChannels) {
+      inputs.plan.precision == Precision::kInt16 || inputs.in_shape().channels < kLeastChannels ||
+      layer.shape.channels < kLeastChannels * (inputs.kernels.vector_words < 16 ? 1 : 8)) {
     return nullptr;
   }
   // Vectors of products for each pair of an input plane and an output channel.
@@ -207,14 +230,17 @@ std::unique_ptr<Step> MakeWinogradStep(const StepInputs& inputs) {
                         DivideUp(scale * layer.shape.height, outputs);
     return DivideUp(squares, inputs.kernels.vector_words) * (outputs + 2) * (outputs + 2);
   };
-  const int64_t largest = LargestSum(inputs);
-  if (largest >> (31 - WinogradForm<4>::kScaleBits) == 0 && products(4) < products(2) &&
+  // In int8 there is only one run, as sums have no high part to carry into.
+  const bool carries = inputs.plan.precision != Precision::kInt8;
+  if (!carries && products(4) < products(2) &&
       inputs.in_shape().channels * layer.shape.channels <=
           kMostFiltersPerPixel * inputs.in_shape().pixels()) {
-    return std::make_unique<WinogradStep<4>>(inputs, inputs.kernels.winograd4);
+    if (const auto ends = RunEnds(inputs, WinogradForm<4>::kScaleBits); ends.size() == 1)
+      return std::make_unique<WinogradStep<4>>(inputs, inputs.kernels.winograd4, ends);
   }
-  if (largest >> (31 - WinogradForm<2>::kScaleBits) == 0 && products(2) < products(1)) {
-    return std::make_unique<WinogradStep<2>>(inputs, inputs.kernels.winograd2);
+  if (products(2) < products(1)) {
+    if (const auto ends = RunEnds(inputs, WinogradForm<2>::kScaleBits); carries || ends.size() == 1)
+      return std::make_unique<WinogradStep<2>>(inputs, inputs.kernels.winograd2, ends);
   }
   return nullptr;
 }
