@@ -5,7 +5,8 @@ set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "$0")/../deploy/setup.sh"
 
-install_packages darknet ffmpeg haproxy libgmock-dev libgtest-dev libstb-dev openssl prometheus
+install_packages darknet ffmpeg haproxy libgmock-dev libgtest-dev libstb-dev openssl prometheus \
+  dpkg-dev file systemd
 build -DYOLO_TESTS=ON "$@"
 use_python "$root/tests/requirements.txt"
 find_test_data
