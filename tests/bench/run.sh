@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# tests/bench/run.sh [cpu|farm|traffic|accelerator|synthesis] [OPTION...]
+# tests/bench/run.sh [cpu|farm|traffic|metrics|wide|accelerator|synthesis] [OPTION...]
 # Installs what is missing, builds and runs one benchmark; by default the CPU's.
 # docs/performance.md and docs/accelerator.md give the methods.
 set -euo pipefail
@@ -7,7 +7,7 @@ set -euo pipefail
 source "$(dirname "$0")/../../deploy/setup.sh"
 
 benchmark=cpu
-if [[ ${1:-} =~ ^(cpu|farm|traffic|accelerator|synthesis)$ ]]; then
+if [[ ${1:-} =~ ^(cpu|farm|traffic|metrics|wide|accelerator|synthesis)$ ]]; then
   benchmark=$1
   shift
 fi
