@@ -9,6 +9,7 @@
 #include "kernels/hls/boxes.h"
 #include "kernels/hls/decode.h"
 #include "kernels/hls/detection.h"
+#include "kernels/hls/kept_boxes.h"
 #include "kernels/hls/logits.h"
 #include "kernels/hls/top_k.h"
 
@@ -46,21 +47,18 @@ class Head {
     }
     best.Finish();
 
-    int kept = 0;
-    while (kept < options.max_detections && !best.empty()) {
+    KeptBoxes kept(detections, candidates, spec_.top_k, options.max_overlap);
+    while (kept.size() < options.max_detections && !best.empty()) {
       const Candidate candidate = best.TakeBest();
       const Box box = BoxOf(candidate, options);
-      bool wanted = Area(ToOriginal(box, options.x, options.y)) > 0;
-      for (int i = 0; wanted && i < kept; ++i) {
-        wanted = detections[i].class_id != candidate.class_id ||
-                 !Overlap(detections[i].box, box, options.max_overlap);
-      }
-      if (wanted) detections[kept++] = {box, candidate.score, candidate.class_id};
+      if (Area(ToOriginal(box, options.x, options.y)) > 0 &&
+          !kept.Suppress(box, candidate.class_id))
+        kept.Add({box, candidate.score, candidate.class_id});
     }
-    for (int i = 0; i < kept; ++i) {
+    for (int i = 0; i < kept.size(); ++i) {
       detections[i].box = ToOriginal(detections[i].box, options.x, options.y);
     }
-    return {kept, best.overflowed()};
+    return {kept.size(), best.overflowed()};
   }
 
  private:
@@ -102,14 +100,19 @@ class Head {
       const int64_t objectness = Sigmoid(logits_.At(first_class - 1, cell));
       if (objectness < best.floor_score() || !InRegion(At(place, cell, 0, 0), options)) return;
       const auto softmax = logits_.SoftmaxOver(first_class, exclusive ? spec_.classes : 0, cell);
+      // Scores never fall as logits rise, so a class that fails rules out all that are no higher.
+      int32_t least = exclusive || least_logit <= -kMaxLogit ? INT32_MIN : least_logit;
       for (int c = 0; c < spec_.classes; ++c) {
-        const int32_t logit = logits_.At(first_class + c, cell);
-        if ((!exclusive && logit < least_logit) || objectness < options.class_score[c]) continue;
+        const int32_t logit = logits_.Wide(first_class + c, cell);
+        if (logit < least || objectness < options.class_score[c]) continue;
         const int32_t share =
-            exclusive ? softmax.Share(logits_.Wide(first_class + c, cell)) : Sigmoid(logit);
+            exclusive ? softmax.Share(logit) : Sigmoid(logits_.At(first_class + c, cell));
         const auto score = static_cast<int32_t>(objectness * share / kOne);
-        if (score >= std::max(options.min_score, options.class_score[c]))
+        if (score < std::max(options.min_score, best.floor_score())) {
+          least = logit + 1;
+        } else if (score >= options.class_score[c]) {
           best.Offer(At(place, cell, c, score));
+        }
       }
     });
   }

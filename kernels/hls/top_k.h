@@ -67,7 +67,8 @@ class TopK {
 
   void SiftDown(int at, Candidate moving, Order order) {
     for (int child = 2 * at + 1; child < size_; child = 2 * at + 1) {
-      if (child + 1 < size_ && Precedes(slots_[child + 1], slots_[child], order)) ++child;
+      // A sum, as a processor could not predict a branch.
+      if (child + 1 < size_) child += Precedes(slots_[child + 1], slots_[child], order) ? 1 : 0;
       if (!Precedes(slots_[child], moving, order)) break;
       slots_[at] = slots_[child];
       at = child;

@@ -222,6 +222,46 @@ TEST(LogitsTest, TheLeastCodeIsTheFirstThatReachesALogit) {
   }
 }
 
+TEST_F(HeadTest, ASmallTopKGivesTheStartOfWhatALargeOneGives) {
+  std::mt19937 bits(1);
+  options_ = {kOne / 100, kOne, 100, options_.x, options_.y};
+  for (int round = 0; round < 200; ++round) {
+    spec_.kind = round % 2 == 0 ? HeadKind::kYolo : HeadKind::kRegion;
+    for (int channel = kObjectness; channel < kFirstClass + kClasses; ++channel) {
+      for (double& logit : logits_[channel]) logit = 6 * (static_cast<int>(bits() % 7) - 3);
+    }
+    spec_.top_k = 100;
+    std::vector<Detection> expected = Detect();
+    spec_.top_k = 1 + round % 9;
+    expected.resize(std::min<size_t>(expected.size(), spec_.top_k));
+    ASSERT_EQ(Detect(), expected);
+  }
+}
+
+TEST(KeptBoxesTest, SuppressesWhatAComparisonWithEveryBoxDoes) {
+  constexpr int kBoxes = 1500;
+  std::mt19937 bits(1);
+  const auto below = [&](int bound) { return static_cast<int32_t>(bits() % bound); };
+  for (const int32_t max_overlap : {0, 1, kOne / 20, kOne * 45 / 100, kOne * 8 / 10, kOne}) {
+    std::vector<Detection> detections(kBoxes);
+    std::vector<Candidate> slots(kBoxes);
+    KeptBoxes kept(detections.data(), slots.data(), kBoxes, max_overlap);
+    for (int i = 0; i < kBoxes; ++i) {
+      const int32_t left = below(200 * kSubpixels) - 50 * kSubpixels;
+      const int32_t top = below(200 * kSubpixels) - 50 * kSubpixels;
+      const int longest = kSubpixels << below(9);
+      const Detection next{
+          {left, top, left + 1 + below(longest), top + 1 + below(longest)}, 0, i % 2};
+      const bool expected =
+          std::any_of(detections.begin(), detections.begin() + kept.size(), [&](const auto& it) {
+            return it.class_id == next.class_id && Overlap(it.box, next.box, max_overlap);
+          });
+      ASSERT_EQ(kept.Suppress(next.box, next.class_id), expected) << max_overlap << " " << i;
+      if (!expected) kept.Add(next);
+    }
+  }
+}
+
 TEST(TopKTest, KeepsWhatAStableSortPutsFirst) {
   std::mt19937 bits(1);
   for (int round = 0; round < 300; ++round) {
