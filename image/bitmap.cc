@@ -1,5 +1,6 @@
 #include "image/bitmap.h"
 
+#include "image/large_blocks.h"
 #include "system/status.h"
 
 namespace yolo::image {
@@ -38,17 +39,13 @@ absl::StatusOr<Size> CheckedSize(int64_t width, int64_t height, int64_t max_pixe
 absl::StatusOr<Bitmap> AllocateBitmap(Layout layout, Size size, int reduction) {
   const ptrdiff_t bytes_per_row = Reduced(size.width, reduction) * BytesPerPixel(layout);
   const size_t bytes = bytes_per_row * Reduced(size.height, reduction);
-  Bitmap::Storage storage(static_cast<uint8_t*>(std::malloc(bytes)));
-  if (storage == nullptr) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("no memory for the ", WithCommas(bytes), " bytes of the decoded image"));
-  }
+  ASSIGN_OR_RETURN(Pixels storage, AllocatePixels(bytes));
   return Bitmap{.layout = layout,
                 .size = size,
                 .reduction = reduction,
-                .pixels = storage.get(),
+                .pixels = storage.data(),
                 .bytes_per_row = bytes_per_row,
-                .storage = std::move(storage)};
+                .storage = std::make_unique<Pixels>(std::move(storage))};
 }
 
 }  // namespace yolo::image

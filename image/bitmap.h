@@ -4,11 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
 #include "image/geometry.h"
+#include "image/pixels.h"
 
 namespace yolo::image {
 
@@ -26,18 +27,15 @@ enum class Layout {
 int BytesPerPixel(Layout layout);
 
 struct Bitmap {
-  struct Free {
-    void operator()(uint8_t* bytes) const { std::free(bytes); }
-  };
-  using Storage = std::unique_ptr<uint8_t, Free>;
-
   Layout layout = Layout::kRgb;
   Size size;          // Before orientation and reduction.
   int reduction = 1;  // A stored pixel stands for a square of this side.
   Orientation orientation;
   const uint8_t* pixels = nullptr;
   ptrdiff_t bytes_per_row = 0;
-  Storage storage;  // Owns `pixels`, unless they are borrowed.
+  std::unique_ptr<Pixels> storage;  // Owns `pixels`, unless they are borrowed.
+  // In place of `pixels`, for rows that lie in pieces. Never transposed.
+  const absl::Cord* pieces = nullptr;
 
   Size upright_size() const { return orientation.Upright(size); }
 };

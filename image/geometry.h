@@ -22,6 +22,7 @@ struct Orientation {
   Size Upright(Size stored) const {
     return transposed ? Size{stored.height, stored.width} : stored;
   }
+  bool operator==(const Orientation&) const = default;
 };
 
 struct Placements {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
 #include "image/frame.h"
 
 namespace yolo::image {
@@ -22,6 +23,8 @@ struct RawImage {
   int64_t height = 0;
   int64_t bytes_per_row = 0;  // 0: rows have no gaps.
   std::string_view bytes;
+  // In place of `bytes`, as they came from a network. Only the rows that are sampled get copied.
+  const absl::Cord* pieces = nullptr;
 };
 
 // Where the memory comes from.

@@ -39,10 +39,16 @@ YOLO_VECTORIZED void BlendDown(const uint16_t* __restrict first, const uint16_t*
 class ResizedLines {
  public:
   ResizedLines(const Bitmap& bitmap, const std::vector<Tap>& taps, const FrameFormat& format)
-      : bitmap_(bitmap), format_(format), samples_(2 * taps.size()) {
-    for (const Tap& tap : taps) positions_.push_back(tap.first);
-    for (const Tap& tap : taps) positions_.push_back(tap.second);
-    for (const Tap& tap : taps) weights_.insert(weights_.end(), kChannels, tap.weight);
+      : sampler_(bitmap),
+        format_(format),
+        positions_(2 * taps.size()),
+        samples_(2 * taps.size()),
+        weights_(kChannels * taps.size()) {
+    for (size_t i = 0; i < taps.size(); ++i) {
+      positions_[i] = taps[i].first;
+      positions_[taps.size() + i] = taps[i].second;
+      std::fill_n(&weights_[i * kChannels], kChannels, taps[i].weight);
+    }
     for (Slot& slot : slots_) slot.values.resize(weights_.size());
   }
 
@@ -51,7 +57,7 @@ class ResizedLines {
     Slot& slot = slots_[line % 2];
     if (slot.line != line) {
       slot.line = line;
-      SampleLine(bitmap_, line, positions_, samples_);
+      sampler_.Sample(line, positions_, samples_);
       if (format_.channels == 1) {
         RgbToLuma(samples_);
       } else if (format_.bgr) {
@@ -69,7 +75,7 @@ class ResizedLines {
     std::vector<uint16_t> values;
   };
 
-  const Bitmap& bitmap_;
+  LineSampler sampler_;
   const FrameFormat& format_;
   std::vector<int> positions_;  // Every tap's first pixel, then every tap's second.
   std::vector<uint32_t> samples_;

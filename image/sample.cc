@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "image/color.h"
+#include "image/large_blocks.h"
 
 namespace yolo::image {
 namespace {
@@ -19,53 +20,58 @@ uint32_t Load(const uint8_t* bytes) {
   }
 }
 
-template <int kBytes, int kBytesLoaded = kBytes>
-void Gather(const Bitmap& bitmap, int line, std::span<const int> positions, uint32_t* out) {
-  ptrdiff_t line_step = bitmap.bytes_per_row;
-  ptrdiff_t pixel_step = kBytes;
-  if (bitmap.orientation.transposed) std::swap(line_step, pixel_step);
-  const uint8_t* start = bitmap.pixels + line * line_step;
+template <int kBytes>
+void Gather(const uint8_t* start, ptrdiff_t step, std::span<const int> positions, uint32_t* out) {
 #pragma GCC unroll 4
-  for (const int at : positions) *out++ = Load<kBytesLoaded>(start + at * pixel_step);
+  for (const int at : positions) *out++ = Load<kBytes>(start + at * step);
 }
 
-// One load of four bytes is faster than two that make three, but not on the last line, where the
-// fourth may lie outside the buffer.
-void GatherTriples(const Bitmap& bitmap, int line, std::span<const int> positions, uint32_t* out) {
-  const bool last = line + 1 == Reduced(bitmap.upright_size().height, bitmap.reduction);
-  (last ? Gather<3> : Gather<3, 4>)(bitmap, line, positions, out);
-}
-
-void GatherNv12(const Bitmap& bitmap, int row, std::span<const int> positions, uint32_t* out) {
-  const uint8_t* luma = bitmap.pixels + row * bitmap.bytes_per_row;
-  const uint8_t* chroma = bitmap.pixels + (bitmap.size.height + row / 2) * bitmap.bytes_per_row;
+void GatherNv12(const uint8_t* luma, const uint8_t* chroma, std::span<const int> positions,
+                uint32_t* out) {
 #pragma GCC unroll 4
   for (const int at : positions) *out++ = Load<1>(luma + at) | Load<2>(chroma + (at & ~1)) << 8;
 }
 
 }  // namespace
 
-void SampleLine(const Bitmap& bitmap, int line, std::span<const int> positions,
-                std::span<uint32_t> rgb) {
-  switch (bitmap.layout) {
+LineSampler::LineSampler(const Bitmap& bitmap)
+    : bitmap_(bitmap), line_step_(bitmap.bytes_per_row), pixel_step_(BytesPerPixel(bitmap.layout)) {
+  if (bitmap.orientation.transposed) std::swap(line_step_, pixel_step_);
+}
+
+const uint8_t* LineSampler::Start(int line, Pixels& copy) const {
+  if (bitmap_.pieces == nullptr) return bitmap_.pixels + line * line_step_;
+  const size_t bytes = bitmap_.size.width * pixel_step_;
+  copy.resize(bytes + 1);
+  CopyPieces(bitmap_.pieces->Subcord(line * line_step_, bytes), copy.data());
+  return copy.data();
+}
+
+void LineSampler::Sample(int line, std::span<const int> positions, std::span<uint32_t> rgb) {
+  const uint8_t* start = Start(line, line_copy_);
+  const auto gather = [&](auto how) { how(start, pixel_step_, positions, rgb.data()); };
+  // One load of four bytes is faster than two that make three, but not on the last line, where the
+  // fourth may lie outside the buffer.
+  const bool last = line + 1 == Reduced(bitmap_.upright_size().height, bitmap_.reduction);
+  switch (bitmap_.layout) {
     case Layout::kGrey:
-      Gather<1>(bitmap, line, positions, rgb.data());
+      gather(Gather<1>);
       return GreyToRgb(rgb);
     case Layout::kRgb:
-      return GatherTriples(bitmap, line, positions, rgb.data());
+      return gather(last ? Gather<3> : Gather<4>);
     case Layout::kBgr:
-      GatherTriples(bitmap, line, positions, rgb.data());
+      gather(last ? Gather<3> : Gather<4>);
       return BgrToRgb(rgb);
     case Layout::kRgbx:
-      return Gather<4>(bitmap, line, positions, rgb.data());
+      return gather(Gather<4>);
     case Layout::kRgba:
-      Gather<4>(bitmap, line, positions, rgb.data());
+      gather(Gather<4>);
       return RgbaOverWhite(rgb);
     case Layout::kInvertedCmyk:
-      Gather<4>(bitmap, line, positions, rgb.data());
+      gather(Gather<4>);
       return InvertedCmykToRgb(rgb);
     case Layout::kNv12:
-      GatherNv12(bitmap, line, positions, rgb.data());
+      GatherNv12(start, Start(bitmap_.size.height + line / 2, chroma_copy_), positions, rgb.data());
       return YuvToRgb(rgb);
   }
 }

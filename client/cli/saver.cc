@@ -64,7 +64,7 @@ absl::StatusOr<std::string> Draw(std::string_view encoded, const v1::DetectRespo
     boxes.push_back(ToLabelledBox(detection));
   }
   RETURN_IF_ERROR(image::DrawBoxes(boxes, picture));
-  return as_jpeg ? image::EncodeJpeg(picture) : image::EncodePng(picture);
+  return as_jpeg ? image::EncodeJpeg(picture) : image::EncodePng(std::move(picture));
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ absl::StatusOr<Bitmap> ReadPixels(const BmpHeader& header, Size size) {
                   .bytes_per_row = bytes_per_row};
   }
   ASSIGN_OR_RETURN(Bitmap bitmap, AllocateBitmap(Layout::kRgbx, size));
-  const std::span pixels(reinterpret_cast<uint32_t*>(bitmap.storage.get()),
+  const std::span pixels(reinterpret_cast<uint32_t*>(bitmap.storage->data()),
                          header.width * header.height);
   if (header.run_length_coded) {
     RETURN_IF_ERROR(ExpandRuns(header, pixels));

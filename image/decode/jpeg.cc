@@ -1,6 +1,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "image/decode/codecs.h"
 #include "image/decode/exif.h"
+#include "image/decode/jpeg_scan.h"
 #include "image/jpeg_guard.h"
 
 namespace yolo::image {
@@ -47,14 +48,17 @@ void LimitScans(j_common_ptr codec) {
   if (Decoder::Of(codec).input_scan_number > kMaxScans) codec->err->error_exit(codec);
 }
 
-void ReadHeader(Decoder& jpeg, std::string_view encoded) {
+void Create(Decoder& jpeg) {
   jpeg.err = &jpeg.guard;
   jpeg.err->emit_message = OnMessage;
   jpeg_create_decompress(&jpeg);
   jpeg.monitor.progress_monitor = LimitScans;
   jpeg.progress = &jpeg.monitor;
-  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(encoded.data()), encoded.size());
   jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xffff);
+}
+
+void ReadHeader(Decoder& jpeg, std::string_view encoded) {
+  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(encoded.data()), encoded.size());
   jpeg_read_header(&jpeg, TRUE);
 }
 
@@ -73,15 +77,17 @@ Layout ChooseLayout(Decoder& jpeg) {
   return Layout::kRgbx;
 }
 
-// Stops at the last row, so whatever follows the picture is never looked at.
-void ReadPixels(Decoder& jpeg, Bitmap& bitmap) {
+// Stops at the last row, so whatever follows the picture is never looked at. It stops early
+// if `fast`, which may be null, gives up.
+void ReadPixels(Decoder& jpeg, JpegScan* fast, Bitmap& bitmap) {
   jpeg.dct_method = JDCT_ISLOW;
   jpeg.scale_num = 1;
   jpeg.scale_denom = bitmap.reduction;
   jpeg_start_decompress(&jpeg);
+  if (fast != nullptr) fast->TakeOver(jpeg);
   while (jpeg.output_scanline < jpeg.output_height) {
-    JSAMPROW row = bitmap.storage.get() + jpeg.output_scanline * bitmap.bytes_per_row;
-    jpeg_read_scanlines(&jpeg, &row, 1);
+    JSAMPROW row = bitmap.storage->data() + jpeg.output_scanline * bitmap.bytes_per_row;
+    if (jpeg_read_scanlines(&jpeg, &row, 1) == 0) return;
   }
   // Some cameras leave out the end marker. Only a lone Huffman scan shows that no more is missing.
   if (jpeg.ran_out && (jpeg.arith_code || jpeg_has_multiple_scans(&jpeg))) {
@@ -94,7 +100,10 @@ void ReadPixels(Decoder& jpeg, Bitmap& bitmap) {
 absl::StatusOr<Bitmap> DecodeJpeg(std::string_view encoded, const DecodeOptions& options) {
   Decoder jpeg{};
   const absl::Cleanup destroy = [&] { jpeg_destroy_decompress(&jpeg); };
-  const bool has_header = jpeg.guard.Try([&] { ReadHeader(jpeg, encoded); });
+  const bool has_header = jpeg.guard.Try([&] {
+    Create(jpeg);
+    ReadHeader(jpeg, encoded);
+  });
   if (!has_header && jpeg.guard.msg_code == JERR_IMAGE_TOO_BIG) {
     return absl::OutOfRangeError(absl::StrCat(jpeg.guard.message(), " for a JPEG. Scale it down."));
   }
@@ -106,7 +115,16 @@ absl::StatusOr<Bitmap> DecodeJpeg(std::string_view encoded, const DecodeOptions&
       options.reduce_for ? LargestReduction(orientation.Upright(size), *options.reduce_for) : 1;
   ASSIGN_OR_RETURN(Bitmap bitmap, AllocateBitmap(ChooseLayout(jpeg), size, reduction));
   bitmap.orientation = orientation;
-  if (!jpeg.guard.Try([&] { ReadPixels(jpeg, bitmap); })) return jpeg.Failure();
+  const auto fast = std::make_unique_for_overwrite<JpegScan>();
+  const bool read = jpeg.guard.Try([&] {
+    ReadPixels(jpeg, fast.get(), bitmap);
+    if (jpeg.output_scanline == jpeg.output_height) return;
+    jpeg_abort_decompress(&jpeg);
+    ReadHeader(jpeg, encoded);
+    ChooseLayout(jpeg);
+    ReadPixels(jpeg, nullptr, bitmap);
+  });
+  if (!read) return jpeg.Failure();
   return bitmap;
 }
 

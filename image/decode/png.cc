@@ -45,7 +45,7 @@ absl::StatusOr<Bitmap> ReadPixels(spng_ctx* png, const spng_ihdr& header, std::s
   }
   ASSIGN_OR_RETURN(Bitmap bitmap, AllocateBitmap(layout, size));
   RETURN_IF_ERROR(Check(spng_decode_image(
-      png, bitmap.storage.get(), bitmap.bytes_per_row * size.height, format, SPNG_DECODE_TRNS)));
+      png, bitmap.storage->data(), bitmap.bytes_per_row * size.height, format, SPNG_DECODE_TRNS)));
   return bitmap;
 }
 

@@ -40,15 +40,17 @@ absl::StatusOr<Bitmap> BorrowRaw(const RawImage& raw, int64_t max_pixels) {
   const int64_t needed = rows * bytes_per_row;
   // A view into a larger image ends with its last pixel.
   const int64_t without_last_gap = needed - (bytes_per_row - used_per_row);
-  if (std::ssize(raw.bytes) != needed && std::ssize(raw.bytes) != without_last_gap) {
-    return Invalid("the pixels are ", WithCommas(raw.bytes.size()), " bytes, but ", subject,
-                   " with ", WithCommas(bytes_per_row), " bytes per row needs ", WithCommas(needed),
+  const int64_t given = raw.pieces != nullptr ? raw.pieces->size() : raw.bytes.size();
+  if (given != needed && given != without_last_gap) {
+    return Invalid("the pixels are ", WithCommas(given), " bytes, but ", subject, " with ",
+                   WithCommas(bytes_per_row), " bytes per row needs ", WithCommas(needed),
                    ". Check the format, the size and bytes_per_row.");
   }
   return Bitmap{.layout = layout,
                 .size = size,
                 .pixels = reinterpret_cast<const uint8_t*>(raw.bytes.data()),
-                .bytes_per_row = static_cast<ptrdiff_t>(bytes_per_row)};
+                .bytes_per_row = static_cast<ptrdiff_t>(bytes_per_row),
+                .pieces = raw.pieces};
 }
 
 }  // namespace yolo::image

@@ -42,7 +42,7 @@ absl::StatusOr<Bitmap> DecodeWebp(std::string_view encoded, const DecodeOptions&
   ASSIGN_OR_RETURN(Bitmap bitmap, AllocateBitmap(layout, size));
   config.output.colorspace = MODE_RGBA;
   config.output.is_external_memory = 1;
-  config.output.u.RGBA = {.rgba = bitmap.storage.get(),
+  config.output.u.RGBA = {.rgba = bitmap.storage->data(),
                           .stride = static_cast<int>(bitmap.bytes_per_row),
                           .size = static_cast<size_t>(bitmap.bytes_per_row) * size.height};
   RETURN_IF_ERROR(Check(WebPDecode(data.bytes, data.size, &config)));

@@ -1,25 +1,59 @@
 #include "image/draw/encode.h"
 
-#include <spng.h>
+#include <libdeflate.h>
 
 #include <algorithm>
 #include <memory>
 
 #include "absl/cleanup/cleanup.h"
 #include "image/jpeg_guard.h"
+#include "image/large_blocks.h"
 #include "system/status.h"
 
 namespace yolo::image {
 namespace {
 
-absl::Status CheckPng(int error) {
-  if (error == SPNG_OK || error == SPNG_EOI) return absl::OkStatus();
-  return absl::InternalError(absl::StrCat("cannot encode the PNG: ", spng_strerror(error)));
+void AppendBigEndian(uint32_t value, std::string& bytes) {
+  for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(value >> shift);
 }
 
-int AppendTo(spng_ctx* /*png*/, void* text, void* bytes, size_t size) {
-  static_cast<std::string*>(text)->append(static_cast<const char*>(bytes), size);
-  return SPNG_OK;
+void AppendPngChunk(const char* type, std::string_view contents, std::string& png) {
+  AppendBigEndian(contents.size(), png);
+  const size_t start = png.size();
+  png.append(type).append(contents);
+  AppendBigEndian(libdeflate_crc32(0, &png[start], png.size() - start), png);
+}
+
+// Rewrites the pixels as a PNG's rows, which are no longer: a byte that names the filter, then each
+// colour less the one to its left.
+Pixels FilterRows(Picture picture) {
+  constexpr uint8_t kSubFilter = 1;
+  std::vector<uint8_t> row(1 + picture.width * sizeof(Color), kSubFilter);
+  for (int y = 0; y < picture.height; ++y) {
+    const uint8_t* pixel = picture.At(0, y);
+    uint8_t* out = std::copy_n(pixel, sizeof(Color), &row[1]);
+    for (int x = picture.width - 1; x > 0; --x, pixel += Picture::kBytesPerPixel) {
+#pragma GCC unroll 3
+      for (size_t c = 0; c < sizeof(Color); ++c)
+        *out++ = pixel[Picture::kBytesPerPixel + c] - pixel[c];
+    }
+    std::ranges::copy(row, &picture.pixels[y * row.size()]);
+  }
+  picture.pixels.resize(picture.height * row.size());
+  return std::move(picture.pixels);
+}
+
+absl::StatusOr<Pixels> Deflate(const Pixels& bytes) {
+  // These pictures are for a quick look, so time counts for more than size.
+  constexpr int kLevel = 1;
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> deflater(
+      libdeflate_alloc_compressor(kLevel), libdeflate_free_compressor);
+  if (deflater == nullptr) return absl::ResourceExhaustedError("no memory to encode the PNG");
+  ASSIGN_OR_RETURN(Pixels packed,
+                   AllocatePixels(libdeflate_zlib_compress_bound(deflater.get(), bytes.size())));
+  packed.resize(libdeflate_zlib_compress(deflater.get(), bytes.data(), bytes.size(), packed.data(),
+                                         packed.size()));
+  return packed;
 }
 
 }  // namespace
@@ -56,28 +90,24 @@ absl::StatusOr<std::string> EncodeJpeg(const Picture& picture) {
   return std::string(reinterpret_cast<const char*>(bytes), size);
 }
 
-absl::StatusOr<std::string> EncodePng(const Picture& picture) {
-  std::string bytes;
-  const std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> png(spng_ctx_new(SPNG_CTX_ENCODER),
-                                                                spng_ctx_free);
-  spng_ihdr header{.width = static_cast<uint32_t>(picture.width),
-                   .height = static_cast<uint32_t>(picture.height),
-                   .bit_depth = 8,
-                   .color_type = SPNG_COLOR_TYPE_TRUECOLOR};
-  RETURN_IF_ERROR(CheckPng(spng_set_png_stream(png.get(), AppendTo, &bytes)));
-  RETURN_IF_ERROR(CheckPng(spng_set_ihdr(png.get(), &header)));
-  // These pictures are for a quick look, so time counts for more than size.
-  RETURN_IF_ERROR(CheckPng(spng_set_option(png.get(), SPNG_IMG_COMPRESSION_LEVEL, 1)));
-  RETURN_IF_ERROR(CheckPng(spng_encode_image(png.get(), nullptr, 0, SPNG_FMT_PNG,
-                                             SPNG_ENCODE_PROGRESSIVE | SPNG_ENCODE_FINALIZE)));
-  std::vector<uint8_t> row(picture.width * sizeof(Color));
-  for (int y = 0; y < picture.height; ++y) {
-    for (int x = 0; x < picture.width; ++x) {
-      std::copy_n(picture.At(x, y), sizeof(Color), &row[x * sizeof(Color)]);
-    }
-    RETURN_IF_ERROR(CheckPng(spng_encode_row(png.get(), row.data(), row.size())));
+// libspng can only compress with zlib, which takes three times as long.
+absl::StatusOr<std::string> EncodePng(Picture picture) {
+  constexpr size_t kMostChunkBytes = 1 << 30;
+  std::string header;
+  AppendBigEndian(picture.width, header);
+  AppendBigEndian(picture.height, header);
+  header.append({8, 2, 0, 0, 0});  // 8-bit RGB, not interlaced.
+  ASSIGN_OR_RETURN(const Pixels packed, Deflate(FilterRows(std::move(picture))));
+  const std::string_view data(reinterpret_cast<const char*>(packed.data()), packed.size());
+
+  std::string png = "\x89PNG\r\n\x1a\n";
+  png.reserve(data.size() + 256);
+  AppendPngChunk("IHDR", header, png);
+  for (size_t at = 0; at < data.size(); at += kMostChunkBytes) {
+    AppendPngChunk("IDAT", data.substr(at, kMostChunkBytes), png);
   }
-  return bytes;
+  AppendPngChunk("IEND", "", png);
+  return png;
 }
 
 }  // namespace yolo::image

@@ -10,7 +10,7 @@ namespace yolo::image {
 
 // At quality 90 with chroma at full resolution, which keeps thin coloured lines sharp.
 absl::StatusOr<std::string> EncodeJpeg(const Picture& picture);
-absl::StatusOr<std::string> EncodePng(const Picture& picture);
+absl::StatusOr<std::string> EncodePng(Picture picture);
 
 }  // namespace yolo::image
 

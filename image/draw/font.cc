@@ -8,16 +8,8 @@ namespace {
 
 int ToPixels(FT_Pos sixty_fourths) { return static_cast<int>(sixty_fourths / 64); }
 
-// Calls `visit` with each glyph and its distance from the start of the line. Returns the width.
-template <typename Visit>
-int LayOut(FT_Face face, std::string_view text, FT_Int32 load_flags, Visit visit) {
-  int pen = 0;
-  for (const char32_t character : utf8::utf8to32(utf8::replace_invalid(text))) {
-    if (FT_Load_Char(face, character, load_flags | FT_LOAD_TARGET_LIGHT) != 0) continue;
-    visit(*face->glyph, pen);
-    pen += ToPixels(face->glyph->advance.x);
-  }
-  return pen;
+std::u32string Characters(std::string_view text) {
+  return utf8::utf8to32(utf8::replace_invalid(text));
 }
 
 }  // namespace
@@ -41,24 +33,39 @@ int Font::line_height() const {
   return ToPixels(face_->size->metrics.ascender - face_->size->metrics.descender);
 }
 
+const Font::Glyph& Font::GlyphOf(char32_t character) {
+  constexpr FT_Int32 kFlags = FT_LOAD_RENDER | FT_LOAD_NO_BITMAP | FT_LOAD_TARGET_LIGHT;
+  const auto [entry, is_new] = glyphs_.try_emplace(character);
+  Glyph& glyph = entry->second;
+  if (!is_new || FT_Load_Char(face_, character, kFlags) != 0) return glyph;
+  const FT_GlyphSlotRec& slot = *face_->glyph;
+  const int width = static_cast<int>(slot.bitmap.width);
+  const int rows = static_cast<int>(slot.bitmap.rows);
+  glyph.advance = ToPixels(slot.advance.x);
+  glyph.area = {slot.bitmap_left, -slot.bitmap_top, slot.bitmap_left + width,
+                rows - slot.bitmap_top};
+  for (int row = 0; row < rows; ++row) {
+    const uint8_t* start = slot.bitmap.buffer + row * slot.bitmap.pitch;
+    glyph.coverage.insert(glyph.coverage.end(), start, start + width);
+  }
+  return glyph;
+}
+
 int Font::Width(std::string_view text) {
-  return LayOut(face_, text, FT_LOAD_DEFAULT, [](const FT_GlyphSlotRec&, int) {});
+  int width = 0;
+  for (const char32_t character : Characters(text)) width += GlyphOf(character).advance;
+  return width;
 }
 
 void Font::Draw(std::string_view text, int left, int top, Color color, Picture& picture) {
   const int baseline = top + ToPixels(face_->size->metrics.ascender);
-  LayOut(face_, text, FT_LOAD_RENDER | FT_LOAD_NO_BITMAP,
-         [&](const FT_GlyphSlotRec& glyph, int pen) {
-           const FT_Bitmap& coverage = glyph.bitmap;
-           for (int row = 0; row < static_cast<int>(coverage.rows); ++row) {
-             for (int column = 0; column < static_cast<int>(coverage.width); ++column) {
-               const int x = left + pen + glyph.bitmap_left + column;
-               const int y = baseline - glyph.bitmap_top + row;
-               picture.Fill({x, y, x + 1, y + 1}, color,
-                            coverage.buffer[row * coverage.pitch + column]);
-             }
-           }
-         });
+  for (const char32_t character : Characters(text)) {
+    const auto& [advance, area, coverage] = GlyphOf(character);
+    picture.Blend(
+        {left + area.left, baseline + area.top, left + area.right, baseline + area.bottom}, color,
+        coverage.data());
+    left += advance;
+  }
 }
 
 }  // namespace yolo::image

@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <string_view>
+#include <unordered_map>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "image/draw/picture.h"
@@ -27,10 +29,19 @@ class Font {
     void operator()(FT_LibraryRec_* library) const;
   };
 
+  struct Glyph {
+    int advance = 0;
+    Rectangle area;  // From the pen's place on the baseline.
+    std::vector<uint8_t> coverage;
+  };
+
   Font() = default;
+  // Rendered when first needed.
+  const Glyph& GlyphOf(char32_t character);
 
   std::unique_ptr<FT_LibraryRec_, Close> library_;
   FT_FaceRec_* face_ = nullptr;  // Owned by the library.
+  std::unordered_map<char32_t, Glyph> glyphs_;
 };
 
 }  // namespace yolo::image

@@ -34,7 +34,9 @@ struct Picture {
     return (static_cast<size_t>(y) * width + x) * kBytesPerPixel;
   }
 
-  void Fill(const Rectangle& area, Color color, uint8_t opacity = 255);
+  void Fill(const Rectangle& area, Color color);
+  // `opacities` has a byte for each pixel of the area, in rows without gaps.
+  void Blend(const Rectangle& area, Color color, const uint8_t* opacities);
 };
 
 // The image at its full size, under the same rules and with the same failures as Prepare.

@@ -36,6 +36,23 @@ TEST(Raw, ReadsNv12AsLimitedRangeBt601) {
   EXPECT_THAT(colors, ElementsAre(Each(0), Each(255), red, red, Each(0), Each(255), red, red));
 }
 
+TEST(Raw, GivesTheSameFrameFromPieces) {
+  constexpr int kBytesPerRow = 700;
+  for (const RawFormat format : {RawFormat::kRgb, RawFormat::kBgr, RawFormat::kNv12}) {
+    const std::string bytes = Noise(kBytesPerRow, format == RawFormat::kNv12 ? 90 : 60, 1).bytes;
+    absl::Cord pieces;
+    for (size_t at = 0; at < bytes.size(); at += 1001) {
+      pieces.Append(absl::MakeCordFromExternal(absl::string_view(bytes).substr(at, 1001), [] {}));
+    }
+    for (const FrameFormat& frame : {kFormat, FrameFormat{300, 100}}) {
+      EXPECT_EQ(Colors(Prepare({format, 230, 60, kBytesPerRow, {}, &pieces}, frame).value()),
+                Colors(Prepare({format, 230, 60, kBytesPerRow, bytes}, frame).value()));
+    }
+    pieces.RemoveSuffix(1);
+    EXPECT_THAT(Prepare({format, 230, 60, kBytesPerRow, {}, &pieces}, kFormat), FailsWith("needs"));
+  }
+}
+
 TEST(Raw, RefusesTooFewAndTooManyBytes) {
   for (const int size : {0, 11, 13}) {
     EXPECT_THAT(Prepare({RawFormat::kRgb, 2, 2, 0, std::string(size, 0)}, kFormat),
