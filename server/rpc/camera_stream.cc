@@ -64,9 +64,11 @@ class CameraStreams::Stream final : public Reactor, public std::enable_shared_fr
     v1::DetectStreamRequest message;
     absl::Status status;
     if (ok) {
-      status = frame->Parse(received_, message);
-      frame->id = absl::IsOutOfRange(status) ? PeekFrameId(received_) : message.frame_id();
-      if (status.ok()) status = frame->Take(*message.mutable_request());
+      const absl::StatusOr<Payloads> payloads = frame->Parse(received_, message);
+      status = payloads.status();
+      frame->id = status.ok() ? message.frame_id() : PeekFrameId(received_);
+      if (status.ok())
+        status = frame->Take(*message.mutable_request(), ImageOf(message.request(), *payloads));
       received_.Clear();
       // A token may have been revoked since.
       if (const absl::Status allowed = Authenticate(backend_, context_); !allowed.ok())

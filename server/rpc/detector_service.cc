@@ -17,8 +17,8 @@ class Call final : public UnaryCall {
  private:
   absl::Status Read(grpc::ByteBuffer& wire) override {
     Message message;
-    RETURN_IF_ERROR(Parse(wire, message));
-    return Take(message);
+    ASSIGN_OR_RETURN(const Payloads payloads, Parse(wire, message));
+    return Take(message, ImageOf(message, payloads));
   }
 
   const google::protobuf::Message& Write(google::protobuf::Arena& arena) override {

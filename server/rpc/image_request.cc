@@ -1,10 +1,10 @@
 #include "server/rpc/image_request.h"
 
-#include <grpcpp/impl/codegen/proto_utils.h>
+#include <grpcpp/support/byte_buffer.h>
 
 #include <new>
 
-#include "image/prepare.h"
+#include "image/large_blocks.h"
 #include "server/rpc/request_options.h"
 #include "system/status.h"
 
@@ -49,7 +49,8 @@ absl::StatusOr<image::Frame> ExplainFailure(absl::StatusOr<image::Frame> frame) 
 
 }  // namespace
 
-absl::Status ImageRequest::Parse(grpc::ByteBuffer& wire, google::protobuf::Message& message) {
+absl::StatusOr<Payloads> ImageRequest::Parse(grpc::ByteBuffer& wire,
+                                             google::protobuf::Message& message) {
   bytes = static_cast<int64_t>(wire.Length());
   if (bytes > backend.limits.max_bytes) {
     return absl::OutOfRangeError(
@@ -57,14 +58,14 @@ absl::Status ImageRequest::Parse(grpc::ByteBuffer& wire, google::protobuf::Messa
                      WithCommas(backend.limits.max_bytes),
                      ". Send a smaller image, or raise the server's --max-request-bytes."));
   }
-  if (grpc::SerializationTraits<google::protobuf::Message>::Deserialize(&wire, &message).ok())
-    return absl::OkStatus();
+  if (std::optional<Payloads> payloads = Payloads::Parse(wire, message))
+    return *std::move(payloads);
   return Invalid("The request is not a ", message.GetTypeName(),
                  ", or has text that is not UTF-8.");
 }
 
 template <typename Message>
-absl::Status ImageRequest::TakeFrom(Message& message) {
+absl::Status ImageRequest::TakeFrom(Message& message, absl::Cord image) {
   if (model == nullptr) {
     ASSIGN_OR_RETURN(model, backend.models.Find(message.model()));
   }
@@ -74,38 +75,45 @@ absl::Status ImageRequest::TakeFrom(Message& message) {
     return Invalid("priority: ", message.priority(), " is not PRIORITY_LIVE or PRIORITY_BULK.");
   priority = message.priority() == v1::PRIORITY_BULK ? kBulk : kLive;
   bytes += static_cast<int64_t>(model->network.input.pixels()) * image::Frame::kBytesPerPixel;
-  message.has_raw() ? raw_.emplace().Swap(message.mutable_raw())
-                    : encoded_.swap(*message.mutable_encoded());
+  image_ = std::move(image);
+  if (const v1::RawImage& raw = message.raw(); message.has_raw())
+    raw_ = {*ToRawFormat(raw.format()), raw.width(), raw.height(), raw.bytes_per_row()};
   request_id_ = std::move(*message.mutable_request_id());
   return absl::OkStatus();
 }
 
-absl::Status ImageRequest::Take(v1::DetectRequest& message) { return TakeFrom(message); }
-absl::Status ImageRequest::Take(v1::ClassifyRequest& message) { return TakeFrom(message); }
+absl::Status ImageRequest::Take(v1::DetectRequest& message, absl::Cord image) {
+  return TakeFrom(message, std::move(image));
+}
+absl::Status ImageRequest::Take(v1::ClassifyRequest& message, absl::Cord image) {
+  return TakeFrom(message, std::move(image));
+}
 
 void ImageRequest::TakeOver(ImageRequest& newer) {
   received = newer.received;
   job.options = newer.job.options;
-  encoded_.swap(newer.encoded_);
+  image_.swap(newer.image_);
   raw_.swap(newer.raw_);
   request_id_.swap(newer.request_id_);
 }
 
 absl::StatusOr<image::Frame> ImageRequest::Decode() try {
   // The image is freed before the model runs.
-  const std::string encoded = std::move(encoded_);
-  const std::optional<v1::RawImage> raw = std::exchange(raw_, std::nullopt);
+  absl::Cord pieces = std::exchange(image_, {});
   Scheduler::Claim claim;
   const image::Provision provision{{&backend.frames}, [&](int64_t pixels) {
                                      claim = backend.scheduler.ClaimToDecode(
                                          priority, pixels * kDecodedBytesPerPixel);
                                    }};
   const image::FrameFormat& format = model->network.input;
-  if (!raw)
-    return ExplainFailure(image::Prepare(encoded, format, backend.limits.max_pixels, provision));
-  const image::RawImage view{*ToRawFormat(raw->format()), raw->width(), raw->height(),
-                             raw->bytes_per_row(), raw->pixels()};
-  return ExplainFailure(image::Prepare(view, format, backend.limits.max_pixels, provision));
+  if (std::optional<image::RawImage> raw = raw_) {
+    raw->pieces = &pieces;
+    return ExplainFailure(image::Prepare(*raw, format, backend.limits.max_pixels, provision));
+  }
+  image::Pixels file(pieces.size(), image::Pixels::allocator_type{&image::LargeBlocks()});
+  image::CopyPieces(std::exchange(pieces, {}), file.data());
+  const std::string_view encoded(reinterpret_cast<const char*>(file.data()), file.size());
+  return ExplainFailure(image::Prepare(encoded, format, backend.limits.max_pixels, provision));
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError(
       "image: the server has no memory free to decode it. Retry later.");

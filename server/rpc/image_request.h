@@ -4,12 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "image/prepare.h"
 #include "server/rpc/backend.h"
+#include "server/rpc/payloads.h"
 #include "server/rpc/replies.h"
-
-namespace grpc {
-class ByteBuffer;
-}  // namespace grpc
 
 namespace yolo::server {
 
@@ -19,12 +17,12 @@ class ImageRequest : public Request {
  public:
   explicit ImageRequest(const Backend& from) : backend(from) { received = Clock::now(); }
 
-  // Refuses an oversized message without copying it. Otherwise frees `wire`.
-  absl::Status Parse(grpc::ByteBuffer& wire, google::protobuf::Message& message);
-  // Checks all of the message but its pixels, and takes those out of it. Finds the model, unless
-  // that is set. Then it can be submitted.
-  absl::Status Take(v1::DetectRequest& message);
-  absl::Status Take(v1::ClassifyRequest& message);
+  // Empties `wire`, unless it refuses the message as oversized or malformed.
+  absl::StatusOr<Payloads> Parse(grpc::ByteBuffer& wire, google::protobuf::Message& message);
+  // Checks all of the message but its image's bytes, which come apart from it. Finds the model,
+  // unless that is set. Then it can be submitted.
+  absl::Status Take(v1::DetectRequest& message, absl::Cord image);
+  absl::Status Take(v1::ClassifyRequest& message, absl::Cord image);
   // Before decoding, in place of its own: the image and options of a request for the same model.
   void TakeOver(ImageRequest& newer);
 
@@ -42,12 +40,18 @@ class ImageRequest : public Request {
 
  private:
   template <typename Message>
-  absl::Status TakeFrom(Message& message);
+  absl::Status TakeFrom(Message& message, absl::Cord image);
 
-  std::string encoded_;
-  std::optional<v1::RawImage> raw_;
+  absl::Cord image_;
+  std::optional<image::RawImage> raw_;  // The layout of `image_`, unless that is a file.
   std::string request_id_;
 };
+
+// The file or the raw pixels of a DetectRequest or ClassifyRequest.
+template <typename Message>
+absl::Cord ImageOf(const Message& message, const Payloads& payloads) {
+  return payloads.Get(message.has_raw() ? message.raw().pixels() : message.encoded());
+}
 
 }  // namespace yolo::server
 

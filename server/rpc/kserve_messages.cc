@@ -56,30 +56,6 @@ void Shape(const Output& output, int rows, Tensor& tensor) {
   if (output.columns > 0) tensor.add_shape(output.columns);
 }
 
-absl::Status TakeImage(inference::ModelInferRequest& from, std::string& image) {
-  const auto wrong = [] {
-    return Invalid("inputs: send one, named \"", kInput,
-                   "\", of datatype BYTES and shape [1], that holds an image file.");
-  };
-  if (from.inputs_size() != 1) return wrong();
-  auto& input = *from.mutable_inputs(0);
-  if (input.name() != kInput || input.datatype() != "BYTES" ||
-      std::ranges::count(input.shape(), 1) != input.shape_size())
-    return wrong();
-  if (from.raw_input_contents().empty() && input.contents().bytes_contents_size() == 1) {
-    image.swap(*input.mutable_contents()->mutable_bytes_contents(0));
-    return absl::OkStatus();
-  }
-  uint32_t length = 0;
-  if (from.raw_input_contents_size() != 1) return wrong();
-  image.swap(*from.mutable_raw_input_contents(0));
-  if (image.copy(reinterpret_cast<char*>(&length), sizeof length) + length != image.size()) {
-    return Invalid("raw_input_contents: an element of BYTES follows its length, in four bytes.");
-  }
-  image.erase(0, sizeof length);
-  return absl::OkStatus();
-}
-
 // Some clients can send only text and integers.
 absl::StatusOr<double> NumberOf(const std::string& name, const inference::InferParameter& value) {
   if (value.has_double_param()) return value.double_param();
@@ -103,7 +79,7 @@ bool SetOwn(const std::string& name, double number, v1::ClassifyRequest& to) {
 }
 
 template <typename Message>
-absl::Status TranslateTo(inference::ModelInferRequest& from, Message& to,
+absl::Status TranslateTo(const inference::ModelInferRequest& from, Message& to,
                          const char* own_parameters) {
   to.set_model(from.model_name());
   to.set_request_id(from.id());
@@ -122,7 +98,8 @@ absl::Status TranslateTo(inference::ModelInferRequest& from, Message& to,
                      own_parameters, ".");
     }
   }
-  return TakeImage(from, *to.mutable_encoded());
+  to.set_encoded("");
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -144,11 +121,34 @@ void Describe(const ServedModel& model, inference::ModelMetadataResponse& metada
   for (const Output& output : OutputsOf(model)) Shape(output, -1, *metadata.add_outputs());
 }
 
-absl::Status Translate(inference::ModelInferRequest& from, v1::DetectRequest& to) {
+absl::Status Translate(const inference::ModelInferRequest& from, v1::DetectRequest& to) {
   return TranslateTo(from, to, "iou and max_detections");
 }
-absl::Status Translate(inference::ModelInferRequest& from, v1::ClassifyRequest& to) {
+absl::Status Translate(const inference::ModelInferRequest& from, v1::ClassifyRequest& to) {
   return TranslateTo(from, to, "and top");
+}
+
+absl::StatusOr<absl::Cord> ImageOf(const inference::ModelInferRequest& request,
+                                   const Payloads& payloads) {
+  const auto wrong = [] {
+    return Invalid("inputs: send one, named \"", kInput,
+                   "\", of datatype BYTES and shape [1], that holds an image file.");
+  };
+  if (request.inputs_size() != 1) return wrong();
+  const auto& input = request.inputs(0);
+  if (input.name() != kInput || input.datatype() != "BYTES" ||
+      std::ranges::count(input.shape(), 1) != input.shape_size())
+    return wrong();
+  if (request.raw_input_contents().empty() && input.contents().bytes_contents_size() == 1)
+    return payloads.Get(input.contents().bytes_contents(0));
+  if (request.raw_input_contents_size() != 1) return wrong();
+  const absl::Cord element = payloads.Get(request.raw_input_contents(0));
+  uint32_t length = 0;
+  const std::string prefix(element.Subcord(0, sizeof length));
+  if (prefix.copy(reinterpret_cast<char*>(&length), sizeof length) + length != element.size()) {
+    return Invalid("raw_input_contents: an element of BYTES follows its length, in four bytes.");
+  }
+  return element.Subcord(sizeof length, length);
 }
 
 absl::StatusOr<std::vector<std::string>> WantedOutputs(const inference::ModelInferRequest& request,

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "inference/inference.pb.h"
 #include "server/models/model_store.h"
+#include "server/rpc/payloads.h"
 #include "yolo/v1/detector.pb.h"
 
 namespace yolo::server::kserve {
@@ -19,9 +20,11 @@ absl::StatusOr<std::shared_ptr<const ServedModel>> FindModel(const ModelStore& m
 
 void Describe(const ServedModel& model, inference::ModelMetadataResponse& metadata);
 
-// Takes the image out of `from`.
-absl::Status Translate(inference::ModelInferRequest& from, v1::DetectRequest& to);
-absl::Status Translate(inference::ModelInferRequest& from, v1::ClassifyRequest& to);
+// All but the image, whose field is set and left empty.
+absl::Status Translate(const inference::ModelInferRequest& from, v1::DetectRequest& to);
+absl::Status Translate(const inference::ModelInferRequest& from, v1::ClassifyRequest& to);
+absl::StatusOr<absl::Cord> ImageOf(const inference::ModelInferRequest& request,
+                                   const Payloads& payloads);
 // The names of those that it asks for, checked.
 absl::StatusOr<std::vector<std::string>> WantedOutputs(const inference::ModelInferRequest& request,
                                                        const ServedModel& model);

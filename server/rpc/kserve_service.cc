@@ -14,21 +14,22 @@ class InferCall final : public UnaryCall {
 
  private:
   template <typename Message>
-  absl::Status TakeAs(inference::ModelInferRequest& request) {
+  absl::Status TakeAs(const inference::ModelInferRequest& request, const Payloads& payloads) {
     Message message;
     RETURN_IF_ERROR(kserve::Translate(request, message));
-    return Take(message);
+    ASSIGN_OR_RETURN(absl::Cord image, kserve::ImageOf(request, payloads));
+    return Take(message, std::move(image));
   }
 
   absl::Status Read(grpc::ByteBuffer& wire) override {
     inference::ModelInferRequest request;
-    RETURN_IF_ERROR(Parse(wire, request));
+    ASSIGN_OR_RETURN(const Payloads payloads, Parse(wire, request));
     // Take keeps to this version, whatever is loaded meanwhile.
     ASSIGN_OR_RETURN(
         model, kserve::FindModel(backend.models, request.model_name(), request.model_version()));
     ASSIGN_OR_RETURN(outputs_, kserve::WantedOutputs(request, *model));
-    return model->network.head.classifies() ? TakeAs<v1::ClassifyRequest>(request)
-                                            : TakeAs<v1::DetectRequest>(request);
+    return model->network.head.classifies() ? TakeAs<v1::ClassifyRequest>(request, payloads)
+                                            : TakeAs<v1::DetectRequest>(request, payloads);
   }
 
   const google::protobuf::Message& Write(google::protobuf::Arena& arena) override {
