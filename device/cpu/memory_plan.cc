@@ -30,10 +30,8 @@ std::optional<PlaneRef> Borrowed(const model::Network& network, const model::Lay
 
 }  // namespace
 
-// One spare vector, and an odd number of cache lines so that planes fall into different cache sets.
-int PlaneWords(const model::Shape& shape) {
-  return ((DivideUp(shape.pixels(), kMaxVectorWords) + 1) | 1) * kMaxVectorWords;
-}
+// With one spare vector.
+int PlaneWords(const model::Shape& shape) { return OddLines(shape.pixels() + kMaxVectorWords); }
 
 MemoryPlan PlanMemory(const model::Network& network, int word_channels) {
   const int count = static_cast<int>(network.layers.size());

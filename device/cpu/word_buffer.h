@@ -16,6 +16,11 @@ constexpr int DivideUp(int64_t count, int64_t by) {
   return static_cast<int>((count + by - 1) / by);
 }
 
+// Rounds up to an odd number of cache lines, so that rows of this pitch fall into different sets.
+constexpr int OddLines(int64_t words) {
+  return (DivideUp(words, kMaxVectorWords) | 1) * kMaxVectorWords;
+}
+
 // Memory aligned for vectors, on huge pages if it is large. It is not cleared, so a part that is
 // never used takes no room.
 class WordBuffer {

@@ -122,10 +122,13 @@ struct OutputSquare {
 
 // From transformed squares to up to KernelSet::block_planes planes of output.
 struct WinogradBlock {
-  const Word* input;    // As WinogradInput::out.
-  const Word* weights;  // [position][input plane][channel of a whole block]
+  const Word* input;  // As WinogradInput::out.
+  int64_t position_pitch;
+  const Word* weights;   // [position][input plane][channel of a whole block]
+  int weight_pitch;      // From one position to the next.
+  const Word* upcoming;  // If not null, nine such pitches of words are to be prefetched.
   int planes_in;
-  const int32_t* run_ends;  // Beyond int8: the planes before which sums are carried; then all.
+  const int32_t* run_ends;  // The planes before which sums are carried; then all.
   int planes_out;
   int vectors;
   bool pooled;
@@ -142,6 +145,8 @@ struct WinogradBlock {
 
 // Null where the method does not apply.
 struct WinogradKernels {
+  // From nine taps to as many positions as a square has. Each is `pitch` words: whole vectors.
+  void (*transform_filters)(const Word* taps, int pitch, Word* out);
   void (*transform)(WinogradInput);
   void (*convolve)(const WinogradBlock&);
 };

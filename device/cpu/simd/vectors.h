@@ -136,6 +136,38 @@ struct Format {
     return As<I32>(Permute<kFrom>(As<Codes>(words), As<Codes>(words)));
   }
 
+  // Four neighbouring words from each of `places[0]`, `places[4]` and so on.
+  template <int kCount = kWords>
+  YOLO_INLINE static auto LoadQuads(const Word* from, const int32_t* places) {
+    if constexpr (kCount == 4) {
+      int32_t __attribute__((vector_size(16))) quad;
+      std::memcpy(&quad, from + *places, sizeof(quad));
+      return quad;
+    } else {
+      const auto low = LoadQuads<kCount / 2>(from, places);
+      const auto high = LoadQuads<kCount / 2>(from, places + kCount / 2);
+      return [&]<int... kI>(std::integer_sequence<int, kI...>) YOLO_INLINE {
+        return __builtin_shufflevector(low, high, kI...);
+      }(std::make_integer_sequence<int, kCount>{});
+    }
+  }
+
+  // In each 16 bytes, word i of vector j changes places with word j of vector i.
+  YOLO_INLINE static void TransposeQuads(I32* four) {
+    I32 pairs[4];
+    Unroll<4>([&](auto n) YOLO_INLINE {
+      constexpr int kN = decltype(n)::value;
+      pairs[kN] =
+          Permute<[](int i) { return i / 4 * 4 + kN % 2 * 2 + i % 4 / 2 + i % 2 * kWords; }>(
+              four[kN / 2 * 2], four[kN / 2 * 2 + 1]);
+    });
+    Unroll<4>([&](auto n) YOLO_INLINE {
+      constexpr int kN = decltype(n)::value;
+      four[kN] = Permute<[](int i) { return i / 4 * 4 + kN % 2 * 2 + i % 2 + i % 4 / 2 * kWords; }>(
+          pairs[kN / 2], pairs[kN / 2 + 2]);
+    });
+  }
+
   // Calls body(x) for vectors that cover a row. The last overlaps the one before it rather than
   // the next row, which another thread may own.
   template <typename Body>

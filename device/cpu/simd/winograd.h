@@ -10,14 +10,36 @@ namespace yolo::device::cpu {
 template <typename F, int kOutputs>
 class WinogradKernel {
  public:
+  static void TransformFilters(const Word* taps, int pitch, Word* out) {
+    for (int i = 0; i < pitch; i += F::kWords) {
+      Sandwich<Form::kFilter, I16>(
+          [&](int row, int column)
+              YOLO_INLINE { return As<I16>(F::Load(taps + (row * 3 + column) * pitch + i)); },
+          [&](int row, int column, I16 value) YOLO_INLINE {
+            F::Store(As<I32>(value), out + (row * kInputs + column) * pitch + i);
+          });
+    }
+  }
+
   static void TransformPlane(const WinogradInput job) {
     for (int v = 0; v < job.vectors; ++v) {
-      const I32 corners = F::Load(job.corners + v * F::kWords);
+      I32 inputs[kInputs][kInputs];
+      for (int row = 0; row < kInputs; ++row) {
+        Unroll<(kInputs + 3) / 4>([&](int quad) YOLO_INLINE {
+          I32 four[4];
+          Unroll<4>([&](int i) YOLO_INLINE {
+            four[i] = F::LoadQuads(job.padded + row * job.padded_width + 4 * quad,
+                                   job.corners + v * F::kWords + i);
+          });
+          F::TransposeQuads(four);
+          Unroll<4>([&](int i) YOLO_INLINE {
+            if (4 * quad + i < kInputs) inputs[row][4 * quad + i] = four[i];
+          });
+        });
+      }
       Word* const out = job.out + v / kTileVectors * job.tile_pitch + v % kTileVectors * F::kWords;
       Sandwich<Form::kInput, I16>(
-          [&](int row, int column) YOLO_INLINE {
-            return As<I16>(F::Isa::Gather(job.padded + row * job.padded_width + column, corners));
-          },
+          [&](int row, int column) YOLO_INLINE { return As<I16>(inputs[row][column]); },
           [&](int row, int column, I16 value) YOLO_INLINE {
             F::Store(As<I32>(value), out + (row * kInputs + column) * job.position_pitch);
           });
@@ -32,7 +54,7 @@ class WinogradKernel {
       });
       for (int v = 0; v < job.vectors; ++v) {
         for (int plane = 0; plane < job.planes_out; ++plane) {
-          if (F::kWide && *end < job.planes_in) {
+          if (*end < job.planes_in) {
             Carry(job, v, plane, begin == 0);
           } else {
             job.pooled ? Finish<2>(job, v, plane, begin == 0)
@@ -58,19 +80,20 @@ class WinogradKernel {
   template <const auto& kMatrix, typename V, typename Get, typename Put>
   YOLO_INLINE static void Sandwich(const Get& get, const Put& put) {
     constexpr int kRows = sizeof(kMatrix) / sizeof(kMatrix[0]);
-    const auto mix = [](auto row, const V(&values)[kInputs]) YOLO_INLINE {
+    constexpr int kColumns = sizeof(kMatrix[0]) / sizeof(kMatrix[0][0]);
+    const auto mix = [](auto row, const V(&values)[kColumns]) YOLO_INLINE {
       V sum{};
-      Unroll<kInputs>([&](auto i) YOLO_INLINE {
+      Unroll<kColumns>([&](auto i) YOLO_INLINE {
         constexpr int kFactor = kMatrix[decltype(row)::value][decltype(i)::value];
         sum = kFactor < 0 ? sum - values[i] * (kFactor < 0 ? -kFactor : 0)
                           : sum + values[i] * (kFactor < 0 ? 0 : kFactor);
       });
       return sum;
     };
-    V halfway[kRows][kInputs];
-    for (int column = 0; column < kInputs; ++column) {
-      V values[kInputs];
-      Unroll<kInputs>([&](int row) YOLO_INLINE { values[row] = get(row, column); });
+    V halfway[kRows][kColumns];
+    for (int column = 0; column < kColumns; ++column) {
+      V values[kColumns];
+      Unroll<kColumns>([&](int row) YOLO_INLINE { values[row] = get(row, column); });
       Unroll<kRows>([&](auto row) YOLO_INLINE { halfway[row][column] = mix(row, values); });
     }
     for (int row = 0; row < kRows; ++row) {
@@ -83,10 +106,15 @@ class WinogradKernel {
   __attribute__((noinline)) static void MultiplyRun(const WinogradBlock& job, int begin, int end) {
     const int tiles = (job.vectors + kTileVectors - 1) / kTileVectors;
     for (int64_t position = 0; position < kPositions; ++position) {
-      const Word* weights = job.weights + (position * job.planes_in + begin) * kChannels;
+      const Word* weights = job.weights + position * job.weight_pitch + begin * kChannels;
+      if (job.upcoming != nullptr && begin == 0) {
+        const int words = 9 * job.weight_pitch / kPositions;
+        for (int i = 0; i < words; i += kMaxVectorWords)
+          __builtin_prefetch(job.upcoming + position * words + i, /*write=*/0, /*locality=*/2);
+      }
       for (int tile = 0; tile < tiles; ++tile) {
         const Word* input =
-            job.input + ((position * tiles + tile) * job.planes_in + begin) * kTileWords;
+            job.input + position * job.position_pitch + (tile * job.planes_in + begin) * kTileWords;
         Word* out =
             job.sums + (tile * kTileVectors * kChannels * kPositions + position) * F::kWords;
         const int vectors = job.vectors - tile * kTileVectors;
@@ -132,7 +160,7 @@ class WinogradKernel {
             Word* const place = job.carried + start + (row * kOutputs + column) * 2 * F::kWords;
             Sums<F> sums;
             sums.Start(job.constants[plane], c);
-            if (F::kWide && !first_run) sums = {F::Load(place), F::Load(place + F::kWords)};
+            if (!first_run) sums = {F::Load(place), F::Load(place + F::kWords)};
             sums.low = As<I32>(As<U32>(sums.low) +
                                As<U32>(As<I32>(scaled * Form::kOddInverse) >> Form::kScaleBits));
             take(c, row, column, sums, place);
@@ -143,9 +171,11 @@ class WinogradKernel {
   static void Carry(const WinogradBlock& job, int vector, int plane, bool first_run) {
     AddRun(job, vector, plane, first_run,
            [](int, int, int, Sums<F>& sums, Word* place) YOLO_INLINE {
-             sums.Carry();
+             if constexpr (F::kWide) {
+               sums.Carry();
+               F::Store(sums.high, place + F::kWords);
+             }
              F::Store(sums.low, place);
-             F::Store(sums.high, place + F::kWords);
            });
   }
 
@@ -160,24 +190,32 @@ class WinogradKernel {
              const bool first = row % kPool == 0 && column % kPool == 0;
              best = first ? sums.Shifted(constants, c) : Max(best, sums.Shifted(constants, c));
            });
-    Word words[kSide][kSide][F::kWords];
-    for (int y = 0; y < kSide; ++y) {
+    I32 words[Max(kSide * kSide, 4)] = {};
+    Unroll<kSide>([&](int y) YOLO_INLINE {
       Requantizing<F>::template ToWords<Lanes::kByChannel>(
           shifted[y], constants, *job.layer,
-          [&](int x, I32 row) YOLO_INLINE { F::Store(row, words[y][x]); });
-    }
+          [&](int x, I32 codes) YOLO_INLINE { words[y * kSide + x] = codes; });
+    });
+    // This makes each row of a square lie together.
+    Unroll<(kSide * kSide + 3) / 4>([&](int i) YOLO_INLINE { F::TransposeQuads(words + 4 * i); });
     const int width = job.out_width;
+    Word* const out = job.out + plane * job.out_plane_words;
     for (int lane = 0; lane < F::kWords; ++lane) {
       const OutputSquare square = job.squares[vector * F::kWords + lane];
-      Word* const out = job.out + plane * job.out_plane_words + square.first_pixel;
+      const auto* const own = reinterpret_cast<const uint8_t*>(words + lane % 4) + lane / 4 * 16;
+      const auto copy = [&](int y, int x, int count) YOLO_INLINE {
+        std::memcpy(out + square.first_pixel + y * width + x,
+                    own + y * kSide / 4 * 4 * sizeof(I32) + (y * kSide % 4 + x) * kWordBytes,
+                    count * kWordBytes);
+      };
       if (square.rows == kSide && square.columns == kSide) {
-        Unroll<kSide * kSide>([&](int i) YOLO_INLINE {
-          out[i / kSide * width + i % kSide] = words[i / kSide][i % kSide][lane];
-        });
+        Unroll<kSide>([&](int y) YOLO_INLINE { copy(y, 0, kSide); });
         continue;
       }
       for (int y = 0; y < square.rows; ++y) {
-        for (int x = 0; x < square.columns; ++x) out[y * width + x] = words[y][x][lane];
+        Unroll<kSide>([&](int x) YOLO_INLINE {
+          if (x < square.columns) copy(y, x, 1);
+        });
       }
     }
   }
@@ -191,7 +229,8 @@ constexpr WinogradKernels WinogradKernelsFor() {
     return {};
   } else {
     static_assert(F::Isa::kTileVectors <= 3);
-    return {WinogradKernel<F, kOutputs>::TransformPlane, WinogradKernel<F, kOutputs>::Convolve};
+    using Kernel = WinogradKernel<F, kOutputs>;
+    return {Kernel::TransformFilters, Kernel::TransformPlane, Kernel::Convolve};
   }
 }
 

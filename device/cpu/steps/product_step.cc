@@ -112,8 +112,7 @@ class ProductStep final : public Step {
     // A band can start and end within a row.
     const int rows =
         std::min(DivideUp(DivideUp(tiles_, bands_) * tile_pixels, width) + 1, layer_.shape.height);
-    copy_words_ =
-        ((DivideUp((rows + halo_rows()) * width, kMaxVectorWords) + 1) | 1) * kMaxVectorWords;
+    copy_words_ = OddLines((rows + halo_rows()) * width + kMaxVectorWords);
     scratch_words_ = CopyStart(static_cast<int>(in_planes_.size()), 0, 0);
   }
 

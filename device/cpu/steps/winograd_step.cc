@@ -10,23 +10,49 @@
 namespace yolo::device::cpu {
 namespace {
 
-// With fewer, the transforms cost more than they save. Gathering 16 words is slow, and takes eight
-// times as many output channels to pay for.
+// With fewer, the transforms cost more than they save.
 constexpr int kLeastChannels = 16;
-// Small weights stay in the cache from one band to the next. Larger ones get longer bands.
-constexpr int64_t kCachedWeightBytes = 256 << 10;
-constexpr int kLongBandTiles = 4;
-// Past this many 3x3 filters for each output pixel, large squares gain little for their memory.
-constexpr int64_t kMostFiltersPerPixel = 512;
+constexpr int kBandTiles = 4;
+// Beyond this, filters are transformed anew for each band, which is quicker than fetching them.
+constexpr int64_t kKeptWeightBytes = 2 << 20;
+
+// Cuts the input planes into the longest runs whose sums, on any image, leave `scale_bits` of 32
+// to spare. Any one plane's do.
+std::vector<int32_t> RunEnds(const StepInputs& inputs, int scale_bits) {
+  const Limits limits = LimitsOf(inputs.plan.precision);
+  const int terms = inputs.plan.network.Terms(inputs.layer());
+  const int planes = static_cast<int>(inputs.in().planes.size());
+  constexpr int kPlaneTerms = 2 * 9;
+  std::vector<int32_t> ends;
+  for (int begin = 0; begin < planes; begin = ends.back()) {
+    int end = planes;
+    for (std::span rest(inputs.integers().weights); !rest.empty(); rest = rest.subspan(terms)) {
+      int64_t total = 0;
+      int64_t magnitude = 0;
+      for (int plane = begin; plane < end; ++plane) {
+        const int first = plane * kPlaneTerms;
+        for (const int weight : rest.subspan(first, std::min(kPlaneTerms, terms - first))) {
+          total += weight;
+          magnitude += std::abs(weight);
+        }
+        const int64_t largest = limits.min_code < 0
+                                    ? magnitude * -limits.min_code
+                                    : (magnitude + std::abs(total)) / 2 * limits.max_code;
+        if (largest >> (31 - scale_bits) != 0) end = plane;
+      }
+    }
+    ends.push_back(end);
+  }
+  return ends;
+}
 
 template <int kOutputs>
 class WinogradStep final : public Step {
  public:
-  WinogradStep(const StepInputs& inputs, const WinogradKernels& winograd,
-               std::vector<int32_t> run_ends)
+  WinogradStep(const StepInputs& inputs, const WinogradKernels& winograd)
       : kernels_(inputs.kernels),
         winograd_(winograd),
-        run_ends_(std::move(run_ends)),
+        run_ends_(RunEnds(inputs, Form::kScaleBits)),
         layer_(inputs.layer()),
         in_shape_(inputs.in_shape()),
         in_planes_(inputs.in().planes),
@@ -40,11 +66,19 @@ class WinogradStep final : public Step {
         tiles_(DivideUp(count_, tile_words_)),
         blocks_(DivideUp(std::ssize(out_.planes), kernels_.block_planes)),
         block_channels_(kernels_.block_planes * kernels_.word_channels),
-        block_words_(kPositions * std::ssize(in_planes_) * block_channels_),
-        weights_(blocks_ * block_words_) {
-    TransformWeights(inputs.integers().weights);
+        weight_pitch_(OddLines(std::ssize(in_planes_) * block_channels_)),
+        block_words_(kPositions * weight_pitch_),
+        keeps_transformed_(blocks_ * block_words_ * kWordBytes <= kKeptWeightBytes),
+        weights_(PackFilters(inputs.integers().weights)) {
+    if (keeps_transformed_) {
+      WordBuffer transformed(blocks_ * block_words_);
+      for (int block = 0; block < blocks_; ++block)
+        winograd_.transform_filters(Taps(block), weight_pitch_,
+                                    transformed.data() + block * block_words_);
+      weights_ = std::move(transformed);
+    }
     const int band_tiles =
-        blocks_ * block_words_ * kWordBytes <= kCachedWeightBytes ? 1 : kLongBandTiles;
+        keeps_transformed_ ? std::clamp(tiles_ / inputs.threads, 1, kBandTiles) : kBandTiles;
     bands_ = DivideUp(tiles_, band_tiles);
     // Each share transforms its band again, so there are only enough to occupy the threads evenly.
     shares_ = bands_ >= 4 * inputs.threads
@@ -52,9 +86,11 @@ class WinogradStep final : public Step {
                   : std::min(blocks_, inputs.threads / std::gcd(bands_, inputs.threads));
     tasks_ = bands_ * shares_;
     const int band_words = band_tiles * tile_words_;
-    sums_at_ = kPositions * band_words * std::ssize(in_planes_);
+    position_pitch_ = OddLines(band_words * std::ssize(in_planes_));
+    sums_at_ = kPositions * position_pitch_;
     carried_at_ = sums_at_ + kPositions * band_words * block_channels_;
-    padded_at_ = 2 * carried_at_ - sums_at_;
+    weights_at_ = 2 * carried_at_ - sums_at_;
+    padded_at_ = weights_at_ + block_words_;
     scratch_words_ = padded_at_ + kGuardWords +
                      int64_t{padded_width()} * ((DivideUp(band_words, across_) + 1) * kOutputs + 2);
     for (int band = 0; band < bands_; ++band) PlaceSquares(Share(tiles_, bands_, band));
@@ -71,21 +107,27 @@ class WinogradStep final : public Step {
     const Share blocks(blocks_, shares_, task % shares_);
     for (int block = blocks.begin; block < blocks.end; ++block) {
       const int plane = block * kernels_.block_planes;
-      winograd_.convolve({.input = place.scratch,
-                          .weights = weights_.data() + block * block_words_,
-                          .planes_in = static_cast<int>(in_planes_.size()),
-                          .run_ends = run_ends_.data(),
-                          .planes_out = std::min(kernels_.block_planes, planes - plane),
-                          .vectors = DivideUp(end - first, kernels_.vector_words),
-                          .pooled = layer_.pooled,
-                          .constants = requantizer_.plane(plane),
-                          .layer = requantizer_.layer(),
-                          .sums = place.scratch + sums_at_,
-                          .carried = place.scratch + carried_at_,
-                          .squares = &squares_[first],
-                          .out = place.arena + out_.planes[plane],
-                          .out_width = layer_.shape.width,
-                          .out_plane_words = out_.plane_words});
+      Word* const fresh = place.scratch + weights_at_;
+      if (!keeps_transformed_) winograd_.transform_filters(Taps(block), weight_pitch_, fresh);
+      winograd_.convolve(
+          {.input = place.scratch,
+           .position_pitch = position_pitch_,
+           .weights = keeps_transformed_ ? weights_.data() + block * block_words_ : fresh,
+           .weight_pitch = weight_pitch_,
+           .upcoming = keeps_transformed_ ? nullptr : Taps((block + 1) % blocks_),
+           .planes_in = static_cast<int>(in_planes_.size()),
+           .run_ends = run_ends_.data(),
+           .planes_out = std::min(kernels_.block_planes, planes - plane),
+           .vectors = DivideUp(end - first, kernels_.vector_words),
+           .pooled = layer_.pooled,
+           .constants = requantizer_.plane(plane),
+           .layer = requantizer_.layer(),
+           .sums = place.scratch + sums_at_,
+           .carried = place.scratch + carried_at_,
+           .squares = &squares_[first],
+           .out = place.arena + out_.planes[plane],
+           .out_width = layer_.shape.width,
+           .out_plane_words = out_.plane_words});
     }
   }
 
@@ -96,24 +138,23 @@ class WinogradStep final : public Step {
 
   int padded_width() const { return across_ * kOutputs + 2; }
 
-  void TransformWeights(const std::vector<int16_t>& filters) {
-    std::fill_n(weights_.data(), blocks_ * block_words_, 0);
-    const int16_t* filter = filters.data();
+  const Word* Taps(int64_t block) const { return weights_.data() + block * 9 * weight_pitch_; }
+
+  // [block][tap][input plane][channel of the block]
+  WordBuffer PackFilters(const std::vector<int16_t>& filters) const {
+    const int64_t words = int64_t{blocks_} * 9 * weight_pitch_;
+    WordBuffer packed(words);
+    std::fill_n(packed.data(), words, 0);
+    const int16_t* weight = filters.data();
     for (int out = 0; out < layer_.shape.channels; ++out) {
-      for (int in = 0; in < in_shape_.channels; ++in, filter += 9) {
-        Word* word = weights_.data() + out / block_channels_ * block_words_ +
-                     in / 2 * block_channels_ + out % block_channels_;
-        for (const auto& down : Form::kFilter) {
-          int row[3];
-          for (int x = 0; x < 3; ++x)
-            row[x] = down[0] * filter[x] + down[1] * filter[3 + x] + down[2] * filter[6 + x];
-          for (const auto& along : Form::kFilter) {
-            *word |= InSlot(along[0] * row[0] + along[1] * row[1] + along[2] * row[2], in % 2, 2);
-            word += block_words_ / kPositions;
-          }
-        }
+      Word* const first =
+          packed.data() + out / block_channels_ * (words / blocks_) + out % block_channels_;
+      for (int in = 0; in < in_shape_.channels; ++in) {
+        for (int tap = 0; tap < 9; ++tap)
+          first[tap * weight_pitch_ + in / 2 * block_channels_] |= InSlot(*weight++, in % 2, 2);
       }
     }
+    return packed;
   }
 
   // Lanes past the last square read the band's first, and write nothing.
@@ -152,7 +193,7 @@ class WinogradStep final : public Step {
                            .vectors = DivideUp(end - first, kernels_.vector_words),
                            .out = place.scratch + plane * tile_words_,
                            .tile_pitch = tile_pitch,
-                           .position_pitch = DivideUp(end - first, tile_words_) * tile_pitch});
+                           .position_pitch = position_pitch_});
     }
   }
 
@@ -172,46 +213,20 @@ class WinogradStep final : public Step {
   const int tiles_;
   const int blocks_;
   const int block_channels_;
+  const int weight_pitch_;
   const int64_t block_words_;
+  const bool keeps_transformed_;
   WordBuffer weights_;
   std::vector<int32_t> corners_;
   std::vector<OutputSquare> squares_;
   int bands_ = 0;
   int shares_ = 0;
+  int64_t position_pitch_ = 0;
   int64_t sums_at_ = 0;  // In the scratch, after the transformed band.
   int64_t carried_at_ = 0;
+  int64_t weights_at_ = 0;
   int64_t padded_at_ = 0;
 };
-
-// Cuts the input planes into the longest runs whose sums, on any image, leave `scale_bits` of 32
-// to spare. Any one plane's do.
-std::vector<int32_t> RunEnds(const StepInputs& inputs, int scale_bits) {
-  const Limits limits = LimitsOf(inputs.plan.precision);
-  const int terms = inputs.plan.network.Terms(inputs.layer());
-  const int planes = static_cast<int>(inputs.in().planes.size());
-  constexpr int kPlaneTerms = 2 * 9;
-  std::vector<int32_t> ends;
-  for (int begin = 0; begin < planes; begin = ends.back()) {
-    int end = planes;
-    for (std::span rest(inputs.integers().weights); !rest.empty(); rest = rest.subspan(terms)) {
-      int64_t total = 0;
-      int64_t magnitude = 0;
-      for (int plane = begin; plane < end; ++plane) {
-        const int first = plane * kPlaneTerms;
-        for (const int weight : rest.subspan(first, std::min(kPlaneTerms, terms - first))) {
-          total += weight;
-          magnitude += std::abs(weight);
-        }
-        const int64_t largest = limits.min_code < 0
-                                    ? magnitude * -limits.min_code
-                                    : (magnitude + std::abs(total)) / 2 * limits.max_code;
-        if (largest >> (31 - scale_bits) != 0) end = plane;
-      }
-    }
-    ends.push_back(end);
-  }
-  return ends;
-}
 
 }  // namespace
 
@@ -220,7 +235,7 @@ std::unique_ptr<Step> MakeWinogradStep(const StepInputs& inputs) {
   if (inputs.kernels.winograd2.convolve == nullptr || layer.op != model::Op::kConv ||
       layer.window.size != 3 || layer.window.stride != 1 || layer.groups != 1 ||
       inputs.plan.precision == Precision::kInt16 || inputs.in_shape().channels < kLeastChannels ||
-      layer.shape.channels < kLeastChannels * (inputs.kernels.vector_words < 16 ? 1 : 8)) {
+      layer.shape.channels < kLeastChannels) {
     return nullptr;
   }
   // Vectors of products for each pair of an input plane and an output channel.
@@ -230,18 +245,10 @@ std::unique_ptr<Step> MakeWinogradStep(const StepInputs& inputs) {
                         DivideUp(scale * layer.shape.height, outputs);
     return DivideUp(squares, inputs.kernels.vector_words) * (outputs + 2) * (outputs + 2);
   };
-  // In int8 there is only one run, as sums have no high part to carry into.
-  const bool carries = inputs.plan.precision != Precision::kInt8;
-  if (!carries && products(4) < products(2) &&
-      inputs.in_shape().channels * layer.shape.channels <=
-          kMostFiltersPerPixel * inputs.in_shape().pixels()) {
-    if (const auto ends = RunEnds(inputs, WinogradForm<4>::kScaleBits); ends.size() == 1)
-      return std::make_unique<WinogradStep<4>>(inputs, inputs.kernels.winograd4, ends);
-  }
-  if (products(2) < products(1)) {
-    if (const auto ends = RunEnds(inputs, WinogradForm<2>::kScaleBits); carries || ends.size() == 1)
-      return std::make_unique<WinogradStep<2>>(inputs, inputs.kernels.winograd2, ends);
-  }
+  if (inputs.plan.precision == Precision::kInt8 && products(4) < products(2))
+    return std::make_unique<WinogradStep<4>>(inputs, inputs.kernels.winograd4);
+  if (products(2) < products(1))
+    return std::make_unique<WinogradStep<2>>(inputs, inputs.kernels.winograd2);
   return nullptr;
 }
 
