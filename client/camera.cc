@@ -66,7 +66,11 @@ void Camera::Take(const v1::DetectStreamResponse& reply) {
 
 void Camera::Run() {
   for (int retries = 0;; std::this_thread::sleep_for(kPauseBeforeRetry)) {
-    const absl::Status status = Connect();
+    absl::Status refusal;
+    absl::Status status = Connect(refusal);
+    if (status.ok()) status = refusal;
+    // A server that waits for a card is there, and worth waiting for.
+    if (!refusal.ok()) retries = 0;
     const std::lock_guard lock(mutex_);
     for (const auto& [id, frame] : std::exchange(unanswered_, {}))
       every_frame_ ? void(next_ = frame) : Drop(id);
@@ -81,14 +85,12 @@ void Camera::Run() {
   }
 }
 
-absl::Status Camera::Connect() {
+absl::Status Camera::Connect(absl::Status& refusal) {
   grpc::ClientContext context;
   client_.Authorize(context);
   v1::Detector::Stub stub(client_.channel());
   const auto stream = stub.DetectStream(&context);
-  // Both are guarded by mutex_.
-  bool open = true;
-  absl::Status refusal;  // By a server without a device. The next stream may find another replica.
+  bool open = true;  // Guarded by mutex_, as `refusal` is meanwhile.
   std::jthread writer([&] {
     for (std::unique_lock lock(mutex_);;) {
       const auto sendable = [&] { return next_ != nullptr && unanswered_.size() < kMaxUnanswered; };
@@ -117,7 +119,6 @@ absl::Status Camera::Connect() {
     changed_.notify_all();
   }
   const grpc::Status status = stream->Finish();
-  if (status.ok()) return refusal;
   return status.error_code() == grpc::UNAVAILABLE ? absl::UnavailableError(LastCause(status))
                                                   : FromGrpc(status);
 }

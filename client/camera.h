@@ -35,7 +35,8 @@ class Camera {
 
  private:
   void Run();
-  absl::Status Connect();
+  // A server without a device sets `refusal`. The next stream may find another replica.
+  absl::Status Connect(absl::Status& refusal);
   // These need mutex_.
   void Drop(uint64_t frame_id);
   void Take(const v1::DetectStreamResponse& reply);

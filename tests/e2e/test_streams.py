@@ -193,6 +193,19 @@ def test_the_client_outlasts_its_server_and_accounts_for_every_frame(tmp_path, e
     assert all("detections" in line or (line["dropped"] and not every_frame) for line in lines)
 
 
+def test_every_frame_waits_for_a_card_even_with_its_last_frame():
+    with Farm(1, "kv260", "--cards=require", first="--fault vanish") as farm:
+        command = client_command(farm, "stream", "--every-frame")
+        with DIGITS_SAMPLE.open() as frames:
+            client = subprocess.Popen(command, stdin=frames, stdout=subprocess.PIPE)
+        # More often than it would try to reach a server that is gone.
+        wait_for(
+            lambda: client.poll() or farm.metric("yolo_requests_total", code="UNAVAILABLE") > 30
+        )
+        farm.cards.set(fault="none")
+        assert json.loads(client.communicate(timeout=TIMEOUT_S)[0])["device"] == card(0)
+
+
 def test_the_examples_work(server):
     labels = [found.label for found in server.detect(encoded=JPEG, threshold=0.5).detections]
     python = {"env": {**os.environ, "PYTHONPATH": str(ROOT / "proto"), "no_proxy": "127.0.0.1"}}
