@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "system/sysfs.h"
 
@@ -14,6 +16,14 @@ constexpr char kDevices[] = "sys/bus/pci/devices";
 constexpr char kDriver[] = "sys/bus/pci/drivers/xocl";
 
 bool Exists(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
+
+// Empty if the card has no driver.
+fs::path RenderNode(const std::string& address, const fs::path& root) {
+  for (const fs::path& node : sysfs::List(root / kDevices / address / "drm")) {
+    if (node.filename().string().starts_with("renderD")) return root / "dev/dri" / node.filename();
+  }
+  return {};
+}
 
 }  // namespace
 
@@ -29,6 +39,12 @@ std::vector<std::string> FindLocalCards(const fs::path& root) {
       addresses.push_back(address);
     }
   }
+  const auto given = [&](const std::string& it) { return Exists(RenderNode(it, root)); };
+  if (std::ranges::any_of(addresses, given)) {
+    std::erase_if(addresses, [&](const std::string& it) {
+      return !given(it) && !RenderNode(it, root).empty();
+    });
+  }
   return addresses;
 }
 
@@ -39,13 +55,11 @@ absl::Status CheckLocalCard(const std::string& address, const fs::path& root) {
     return absl::NotFoundError(
         "no driver. Install XRT's xocl module for the running kernel, and load it.");
   }
-  for (const fs::path& node : sysfs::List(device / "drm")) {
-    const fs::path file = root / "dev/dri" / node.filename();
-    if (node.filename().string().starts_with("renderD") && access(file.c_str(), R_OK | W_OK) != 0) {
-      return absl::NotFoundError(
-          absl::StrCat(file.string(), Exists(file) ? " may not be opened by this user"
-                                                   : " is missing. Give it to this container."));
-    }
+  if (const fs::path file = RenderNode(address, root);
+      !file.empty() && access(file.c_str(), R_OK | W_OK) != 0) {
+    return absl::NotFoundError(
+        absl::StrCat(file.string(), Exists(file) ? " may not be opened by this user"
+                                                 : " is missing. Give it to this container."));
   }
   return absl::OkStatus();
 }

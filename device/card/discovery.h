@@ -10,7 +10,8 @@
 
 namespace yolo::device::card {
 
-// The PCI addresses of their user functions, sorted. Those without a driver are among them.
+// The PCI addresses of their user functions, sorted. Those without a driver are among them. A
+// container sees all in sysfs, and if it was given any, the others are left out.
 std::vector<std::string> FindLocalCards(const std::filesystem::path& root = "/");
 
 // NOT_FOUND, with the reason and the way out, unless this process may open the card.

@@ -41,6 +41,12 @@ TEST(Discovery, FindsAcceleratorsWithAndWithoutADriverAndSaysWhatIsMissing) {
   EXPECT_THAT(card::CheckLocalCard("0000:3b:00.1", root), FailsWith("renderD129 is missing"));
   Put(root / "dev/dri/renderD129", "");
   EXPECT_OK(card::CheckLocalCard("0000:3b:00.1", root));
+
+  add("0000:3c:00.1", "0x10ee", "0x120000", "xocl");
+  Put(root / "sys/bus/pci/devices/0000:3c:00.1/drm/renderD130", "");
+  EXPECT_THAT(card::FindLocalCards(root), ElementsAre("0000:3b:00.1", "0000:5e:00.1"));
+  std::filesystem::remove(root / "dev/dri/renderD129");
+  EXPECT_EQ(card::FindLocalCards(root).size(), 3);
 }
 
 TEST(XclbinChoice, TriesOnlyThoseForTheSameCardNearestNameFirst) {
