@@ -19,7 +19,7 @@ constexpr auto kTimedFor = 5s;
 // An idle card is tried, so that it does not stay ready after it has failed. That takes no more
 // than a hundredth of its time, however slow a simulated one is.
 constexpr Seconds kLeastIdle(10);
-constexpr int kIdlePerImage = 100;
+constexpr int kIdlePerTrial = 100;
 constexpr auto kLookPeriod = 50ms;
 // For a model that found no room, unless another leaves sooner.
 constexpr auto kRetryPeriod = 1min;
@@ -108,12 +108,13 @@ absl::Status Keeper::Attach(const std::stop_token& stop) {
     const std::lock_guard lock(mutex_);
     card_ = card;
   }
+  trial_time_ = {};
   for (;;) {
     Sense(card->readings());
     absl::Status status = LoadDue(card, info);
     if (status.ok() &&
         (scheduler_.PassedOver(index_, kTimedFor) ||
-         scheduler_.Idle(index_, std::max(kLeastIdle, kIdlePerImage * slowest_image_)))) {
+         scheduler_.Idle(index_, std::max(kLeastIdle, kIdlePerTrial * trial_time_)))) {
       status = TimeAgain(card, info);
     }
     if (!status.ok()) card->Fail(status);
@@ -188,7 +189,7 @@ absl::Status Keeper::TimeAgain(const std::shared_ptr<Card>& card, const device::
   std::unique_lock lock(mutex_);
   const std::list<Wanted> all = wanted_;
   lock.unlock();
-  slowest_image_ = {};
+  trial_time_ = {};
   for (const Wanted& wanted : all) {
     const auto model = wanted.model.lock();
     const auto program = wanted.program.lock();
@@ -207,7 +208,7 @@ void Keeper::Offer(const std::shared_ptr<Card>& card,
     if (const auto strong = weak.lock())
       strong->Fail(absl::DataLossError("the audit found an answer that differs from the CPU's"));
   };
-  slowest_image_ = std::max(slowest_image_, per_image);
+  trial_time_ += per_image;
   scheduler_.Offer(index_, *model, auditor_->Watch(std::move(program), model, condemn), per_image);
 }
 

@@ -69,7 +69,7 @@ class Keeper {
   Scheduler& scheduler_;
   const int index_;
   const std::shared_ptr<Auditor> auditor_;
-  Seconds slowest_image_{};  // As last timed. Only the keeper's thread uses it.
+  Seconds trial_time_{};  // For an image of each model. Only the keeper's thread uses it.
 
   mutable std::mutex mutex_;  // Guards the fields below.
   Health health_;
