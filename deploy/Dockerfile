@@ -8,12 +8,14 @@ COPY . .
 RUN deploy/package/build.sh
 
 FROM debian:12-slim
+# Secrets are mounted in /etc/yolo, for whichever user a pod is given.
 RUN --mount=from=build,source=/src/build/packages,target=/packages \
     groupadd --gid 10001 yolo \
  && useradd --uid 10001 --gid yolo --home-dir /nonexistent --shell /usr/sbin/nologin yolo \
  && apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
       /packages/yolo-server_*.deb /packages/yolo-client_*.deb /packages/yolo-card_*.deb \
+ && chmod 755 /etc/yolo \
  && apt-get clean \
  && rm -r /var/lib/apt/lists/*
 USER 10001:10001

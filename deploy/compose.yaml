@@ -19,6 +19,7 @@ services:
     command:
       - --models=/etc/yolo/models
       - --listen=0.0.0.0:50051
+      - --metrics-listen=0.0.0.0:9464
       - --insecure
       - --cards=off
       - --shutdown-delay=0
@@ -28,9 +29,8 @@ services:
         target: /etc/yolo/models
         read_only: true
         bind: {create_host_path: false}
-    # Prometheus finds the metrics on its own loopback, as it does without containers. The network
-    # is Prometheus's so that it outlasts a restart of the server.
-    network_mode: service:prometheus
+    ports:
+      - 127.0.0.1:50051:50051
     healthcheck:
       test: [CMD, yolo-client, health, --server=127.0.0.1:50051]
       interval: 10s
@@ -42,11 +42,11 @@ services:
   prometheus:
     <<: *confined
     image: prom/prometheus:v3.5.0
+    command: [--config.file=/etc/prometheus/compose.yml, --storage.tsdb.path=/prometheus]
     volumes:
       - ./prometheus:/etc/prometheus:ro
       - prometheus:/prometheus
     ports:
-      - 127.0.0.1:50051:50051  # The server's
       - 127.0.0.1:9090:9090
 
   grafana:

@@ -59,9 +59,5 @@ use_conda() {
 
 # Outside models and labelled images, for the tests and benchmarks that need them.
 find_test_data() {
-  local folder=${YOLO_TEST_DATA:-$root/../shared/data}
-  if [[ -d $folder ]]; then
-    YOLO_TEST_DATA=$(realpath "$folder")
-    export YOLO_TEST_DATA
-  fi
+  [[ -z ${YOLO_TEST_DATA:-} ]] || YOLO_TEST_DATA=$(realpath "$YOLO_TEST_DATA")
 }

@@ -27,7 +27,7 @@ install(FILES ${digits}/digits.yolo DESTINATION ${data}/models COMPONENT server)
 install(FILES ${digits}/sample.jpg DESTINATION ${data} COMPONENT server)
 install(DIRECTORY ../grafana/dashboards ../grafana/provisioning
   DESTINATION ${data}/grafana COMPONENT server)
-install(DIRECTORY ../prometheus DESTINATION ${data} COMPONENT server)
+install(DIRECTORY ../prometheus DESTINATION ${data} COMPONENT server PATTERN compose.yml EXCLUDE)
 install(FILES ../haproxy.cfg DESTINATION ${data} COMPONENT server)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT server)
 yolo_systemd_service(server ca-certificates)

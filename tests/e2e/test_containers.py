@@ -357,8 +357,10 @@ def test_composes_server_is_healthy_and_where_prometheus_looks():
         assert server.detect(encoded=DIGITS_SAMPLE.read_bytes()).detections
     assert container.execute(*service["healthcheck"]["test"][1:]).returncode == 1
 
-    assert service["network_mode"] == "service:prometheus"
-    assert any(container.listens_on(port["target"]) for port in services["prometheus"]["ports"])
-    jobs = yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())["scrape_configs"]
-    [job] = [it for it in jobs if it["job_name"] == "yolo"]
-    assert job["static_configs"][0]["targets"] == [container.metrics_listen]
+    assert [container.listens_on(port["target"]) for port in service["ports"]] == [True]
+    assert "--config.file=/etc/prometheus/compose.yml" in services["prometheus"]["command"]
+    # It differs from the configuration that test_monitoring.py runs only in its target.
+    expected = yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())
+    target = container.metrics_listen.replace("0.0.0.0", "server")
+    expected["scrape_configs"][0]["static_configs"][0]["targets"] = [target]
+    assert yaml.safe_load((DEPLOY / "prometheus/compose.yml").read_text()) == expected
