@@ -22,6 +22,7 @@ struct Target {
 extern const Target card_protocol;
 extern const Target darknet_cfg;
 extern const Target darknet_weights;
+extern const Target jpeg_scan;
 extern const Target model_file;
 extern const Target onnx_import;
 extern const Target raw_frame;

@@ -2,41 +2,12 @@
 
 #include <random>
 
-#include "absl/cleanup/cleanup.h"
+#include "tests/image/jpeg_pixels.h"
 #include "tests/image/samples.h"
 #include "tests/testing.h"
 
 namespace yolo::image {
 namespace {
-
-// Nothing if the decoder fails, gives up, or says that it made up pixels.
-std::optional<std::string> PixelsOf(const std::string& file, bool fast) {
-  JpegGuard guard;
-  guard.emit_message = [](j_common_ptr codec, int) {
-    const int code = codec->err->msg_code;
-    if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC)
-      codec->err->error_exit(codec);
-  };
-  jpeg_decompress_struct jpeg{.err = &guard};
-  const absl::Cleanup destroy = [&] { jpeg_destroy_decompress(&jpeg); };
-  const auto scan = std::make_unique<JpegScan>();
-  std::string pixels;
-  const bool read = guard.Try([&] {
-    jpeg_create_decompress(&jpeg);
-    jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(file.data()), file.size());
-    jpeg_read_header(&jpeg, TRUE);
-    jpeg_start_decompress(&jpeg);
-    if (fast) scan->TakeOver(jpeg);
-    const size_t bytes_per_row = jpeg.output_width * jpeg.output_components;
-    pixels.resize(bytes_per_row * jpeg.output_height);
-    while (jpeg.output_scanline < jpeg.output_height) {
-      auto* row = reinterpret_cast<JSAMPROW>(&pixels[jpeg.output_scanline * bytes_per_row]);
-      if (jpeg_read_scanlines(&jpeg, &row, 1) == 0) return;
-    }
-  });
-  if (!read || jpeg.output_scanline < jpeg.output_height) return std::nullopt;
-  return pixels;
-}
 
 std::string Encode(const Samples& samples, int quality, int restart_interval, bool own_tables) {
   return Jpeg(samples, [&](jpeg_compress_struct& jpeg) {
