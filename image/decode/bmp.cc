@@ -29,6 +29,14 @@ uint32_t ApplyMasks(const std::array<uint32_t, 4>& masks, uint32_t stored) {
 
 void ExpandRow(const BmpHeader& header, std::string_view stored, std::span<uint32_t> row) {
   const int bits = header.bits_per_pixel;
+  // Nearly every 32-bit file has these masks, which need no division.
+  if (const auto [red, green, blue, alpha] = header.masks; bits == 32 && red == 0xff0000 &&
+                                                           green == 0xff00 && blue == 0xff &&
+                                                           (alpha == 0 || alpha == kAlphaBits)) {
+    std::memcpy(row.data(), stored.data(), 4 * header.width);
+    for (uint32_t& pixel : row.first(header.width)) pixel = std::rotr(__builtin_bswap32(pixel), 8);
+    return;
+  }
   for (int x = 0; x < header.width; ++x) {
     if (bits <= 8) {
       row[x] = header.palette[Unpack(stored, bits, x)];
