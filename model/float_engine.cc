@@ -74,29 +74,39 @@ Reals RunLayer(const Graph& graph, int index, const std::vector<Reals>& earlier)
 
 }  // namespace
 
-std::vector<Reals> RunFloat(const Graph& graph, const image::Frame& frame, LayerObserver observe) {
-  Reals input = FromFrame<float>(frame, graph.network.layers[0].shape);
-  const auto& [mean, deviation] = graph.network.normalisation;
+Reals Normalise(const Network& network, const image::Frame& frame) {
+  Reals input = FromFrame<float>(frame, network.layers[0].shape);
+  const auto& [mean, deviation] = network.normalisation;
   for (int c = 0; c < input.shape.channels; ++c) {
     for (float& value : std::span(input.channel(c), input.shape.pixels()))
       value = (value - mean[c]) / deviation[c];
   }
-  return RunFloat(graph, std::move(input), observe);
+  return input;
+}
+
+FloatRun::FloatRun(const Graph& graph, Reals input)
+    : graph_(graph), last_readers_(LastReaders(graph.network)) {
+  outputs_.push_back(std::move(input));
+}
+
+const Reals& FloatRun::AdvanceTo(int layer) {
+  for (int i = static_cast<int>(outputs_.size()); i <= layer; ++i) {
+    outputs_.push_back(RunLayer(graph_, i, outputs_));
+    for (const int source : graph_.network.layers[i].inputs) {
+      if (last_readers_[source] == i) outputs_[source] = {};
+    }
+  }
+  return outputs_[layer];
+}
+
+std::vector<Reals> RunFloat(const Graph& graph, const image::Frame& frame, LayerObserver observe) {
+  return RunFloat(graph, Normalise(graph.network, frame), observe);
 }
 
 std::vector<Reals> RunFloat(const Graph& graph, Reals input, LayerObserver observe) {
-  const Network& network = graph.network;
-  const std::vector<int> last_readers = LastReaders(network);
-  std::vector<Reals> outputs;
-  outputs.push_back(std::move(input));
-  for (int i = 0; i < std::ssize(network.layers); ++i) {
-    if (i > 0) outputs.push_back(RunLayer(graph, i, outputs));
-    observe(i, outputs[i]);
-    for (const int source : network.layers[i].inputs) {
-      if (last_readers[source] == i) outputs[source] = {};
-    }
-  }
-  return outputs;
+  FloatRun run(graph, std::move(input));
+  for (int i = 0; i < std::ssize(graph.network.layers); ++i) observe(i, run.AdvanceTo(i));
+  return std::move(run).outputs();
 }
 
 std::vector<hls::Detection> DetectFloat(const Network& network, const std::vector<Reals>& outputs,

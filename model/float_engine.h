@@ -24,6 +24,25 @@ std::vector<Reals> RunFloat(const Graph& graph, Reals input, LayerObserver obser
 std::vector<hls::Detection> DetectFloat(const Network& network, const std::vector<Reals>& outputs,
                                         const hls::Options& options);
 
+// The input layer's values.
+Reals Normalise(const Network& network, const image::Frame& frame);
+
+// RunFloat a layer at a time, for a caller that keeps in step with another engine.
+class FloatRun {
+ public:
+  FloatRun(const Graph& graph, Reals input);
+
+  // That layer's output, which lasts until the next call. Layers are asked for in order.
+  const Reals& AdvanceTo(int layer);
+  // After the last layer, what RunFloat returns.
+  std::vector<Reals> outputs() && { return std::move(outputs_); }
+
+ private:
+  const Graph& graph_;
+  std::vector<int> last_readers_;
+  std::vector<Reals> outputs_;
+};
+
 }  // namespace yolo::model
 
 #endif  // YOLO_MODEL_FLOAT_ENGINE_H_

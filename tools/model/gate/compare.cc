@@ -54,18 +54,19 @@ ImageResult CompareOn(image::Frame frame, const model::Graph& graph,
   const model::Network& network = graph.network;
   device::Job job{std::move(frame),
                   {kLeastScore, network.head.DefaultOverlap(), /*max_detections=*/100}};
-  std::vector<model::Tensor<int32_t>> codes;
-  engine.RunNetwork(job.frame, [&](int layer) { codes.push_back(engine.Output(layer)); });
+  ImageResult result;
+  // In step, so that neither engine's layers need be kept for the other.
+  model::FloatRun exact(graph, Normalise(network, job.frame));
+  engine.RunNetwork(job.frame, [&](int layer) {
+    const model::Reals& reals = exact.AdvanceTo(layer);
+    result.layers.push_back(Measure(reals, engine.Output(layer), quantized.scales[layer],
+                                    LimitsOf(quantized.plan.precision),
+                                    !quantized.plan.layers[layer].logit_steps.empty()));
+  });
+  result.exact = DetectFloat(network, std::move(exact).outputs(),
+                             model::PlacedOptions(job.options, job.frame));
   engine.Run(job);
-
-  ImageResult result{.rounded = job.detections};
-  const std::vector<model::Reals> outputs =
-      RunFloat(graph, job.frame, [&](int layer, const model::Reals& reals) {
-        result.layers.push_back(Measure(reals, std::exchange(codes[layer], {}),
-                                        quantized.scales[layer], LimitsOf(quantized.plan.precision),
-                                        !quantized.plan.layers[layer].logit_steps.empty()));
-      });
-  result.exact = DetectFloat(network, outputs, model::PlacedOptions(job.options, job.frame));
+  result.rounded = std::move(job.detections);
   return result;
 }
 
