@@ -87,6 +87,18 @@ TEST_P(EngineTest, MatchesTheReferenceOnWideThreeByThreeConvolutions) {
   }
 }
 
+// AVX2 then multiplies bytes, and repairs the pairs of weights that could saturate.
+TEST_P(EngineTest, MatchesTheReferenceWhereFewWeightsAreLarge) {
+  if (precision_ != Precision::kInt8) GTEST_SKIP() << "only int8 has such a path";
+  for (int seed = 0; seed < 90; ++seed) {
+    const testing::PlanSize size{.longest_side = seed % 3 == 0 ? 70 : 14,
+                                 .most_channels = seed % 3 == 0 ? 14 : 130,
+                                 .layers = 5,
+                                 .small_weights = true};
+    ExpectSameLayers(RandomPlan(seed, precision_, size), seed, 1 + seed % 4);
+  }
+}
+
 // Every code is the most negative and every weight the largest, so each partial sum is as large as
 // the proof in Validate allows. The bias cancels the sum, so one lost carry shows.
 TEST_P(EngineTest, SumsExactlyInTheWorstCase) {

@@ -186,11 +186,12 @@ class Generator {
     const int most = static_cast<int>(
         std::min<int64_t>(limits_.max_weight,
                           (int64_t{1} << (limits_.sum_bits - 2)) / (limits_.max_code + 1) / terms));
-    const int same_weight = OneIn(8) ? (OneIn(2) ? 1 : -1) * most : 0;
+    const int same_weight = !size_.small_weights && OneIn(8) ? (OneIn(2) ? 1 : -1) * most : 0;
     int64_t total = 0;
     int64_t magnitude = 0;
     for (int i = 0; i < terms; ++i) {
-      const int weight = same_weight != 0 ? same_weight : PickOrEnd(-most, most);
+      const int reach = size_.small_weights && !OneIn(32) ? most / 2 + Pick(1, 2) : most;
+      const int weight = same_weight != 0 ? same_weight : PickOrEnd(-reach, reach);
       integers.weights.push_back(static_cast<int16_t>(weight));
       total += weight;
       magnitude += std::abs(weight);

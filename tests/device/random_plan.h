@@ -18,6 +18,8 @@ struct PlanSize {
   int most_channels = 40;
   int layers = 10;
   Family family = Family::kAny;
+  // As in a trained network, few weights are beyond half of the range.
+  bool small_weights = false;
 };
 
 // Valid, and ends in a head.

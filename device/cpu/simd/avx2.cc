@@ -16,7 +16,7 @@ struct Avx2 {
   // Of 16 registers: 12 sums, 2 inputs, a weight and a product.
   static constexpr int kTileChannels = 6;
   static constexpr int kTileVectors = 2;
-  // vpmaddubsw saturates, so int8 codes are kept 16 bits wide here.
+  // vpmaddubsw saturates, so int8 codes are kept 16 bits wide here. See ByteWeights.
   static constexpr bool kHasDotBytes = false;
   static constexpr bool kHasLookup64 = true;
   // It gains a tenth on a Zen 3.
@@ -36,6 +36,15 @@ struct Avx2 {
     asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
         : "+x"(sums), "=&x"(products)
         : "x"(codes), "xm"(weights));
+    return sums;
+  }
+  // The ones stay in memory, as no register is left.
+  YOLO_INLINE static I32 DotSmallBytes(I32 sums, I32 codes, I32 weights) {
+    static constexpr I16 kOnes = I16{} + 1;
+    I32 products;
+    asm("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
+        : "+x"(sums), "=&x"(products)
+        : "x"(codes), "x"(weights), "m"(kOnes));
     return sums;
   }
   YOLO_INLINE static I16 Pack(I32 a, I32 b) { return As<I16>(_mm256_packs_epi32(Raw(a), Raw(b))); }

@@ -80,6 +80,8 @@ struct Crop {
   int width;
   int height;
   Word* out;  // Rows without gaps. Up to a vector past the end is overwritten.
+  // For KernelSet::crop_bytes: the plane whose codes become bytes 1 and 3 of each word.
+  const Word* second;
 };
 
 constexpr int kPrefetchSteps = 8;
@@ -91,6 +93,8 @@ struct Product {
   const int32_t* offsets;  // [pool position][step], in words from `input`; kPrefetchSteps spare.
   const Word* weights;     // [step][output channel]
   int steps;
+  // For multiply_bytes: further steps, each with an offset for every output channel.
+  int repairs;
   const int32_t* run_ends;  // Beyond int8: the steps before which sums are carried; then `steps`.
   bool pooled;              // Takes the maximum of four sums.
   bool scattered;           // The input lies beyond the first-level cache, and is not aligned.
@@ -210,6 +214,10 @@ struct KernelSet {
   void (*load_frame)(const uint8_t* pixels, int count, Word* out, int plane_words, int planes);
   void (*crop)(const Crop&);
   void (*multiply)(const Product&);
+  // These two are null, or else do the same on words of four bytes, where tensors have halves. See
+  // ByteWeights.
+  void (*crop_bytes)(const Crop&);
+  void (*multiply_bytes)(const Product&);
   void (*depthwise)(const Slide&);
   // Also overwrites `scratch`, of padded_width + kGuardWords words.
   void (*max_pool)(const Slide&, Word* scratch);

@@ -25,17 +25,21 @@ void LoadFrame(const uint8_t* pixels, int count, Word* out, int plane_words, int
   }
 }
 
-template <typename F, int kStep>
+template <typename F, int kStep, bool kBytes>
 void CropEvery(const Crop crop) {
   using I32 = typename F::I32;
   const I32 padding = F::Splat(crop.padding);
   const I32 lane_columns = F::LaneNumbers() * kStep + crop.left;
+  const auto words = [&](const Word* at) YOLO_INLINE {
+    return kBytes ? F::Load(at) | F::Load(at + (crop.second - crop.plane)) << 8 : F::Load(at);
+  };
+  const auto load = [&](const Word* at) YOLO_INLINE {
+    return F::template Every<kStep>(words(at), words(at + (kStep - 1) * F::kWords));
+  };
   // Only the vectors at the two ends of a row can reach outside the plane.
   const auto at_edge = [&](const Word* row, int x) YOLO_INLINE {
     const I32 columns = lane_columns + x * kStep;
-    return ((columns >= 0) & (columns < crop.plane_width))
-               ? F::template LoadEvery<kStep>(row + x * kStep)
-               : padding;
+    return ((columns >= 0) & (columns < crop.plane_width)) ? load(row + x * kStep) : padding;
   };
   const int inner_end = Min(crop.width, (crop.plane_width - crop.left) / kStep - F::kWords + 1);
   Word* out = crop.out;
@@ -49,15 +53,14 @@ void CropEvery(const Crop crop) {
     const Word* const row = crop.plane + source_y * crop.plane_width + crop.left;
     for (; x * kStep + crop.left < 0 && x < crop.width; x += F::kWords)
       F::Store(at_edge(row, x), out + x);
-    for (; x < inner_end; x += F::kWords)
-      F::Store(F::template LoadEvery<kStep>(row + x * kStep), out + x);
+    for (; x < inner_end; x += F::kWords) F::Store(load(row + x * kStep), out + x);
     for (; x < crop.width; x += F::kWords) F::Store(at_edge(row, x), out + x);
   }
 }
 
-template <typename F>
+template <typename F, bool kBytes>
 void CropPlane(const Crop& crop) {
-  crop.step == 1 ? CropEvery<F, 1>(crop) : CropEvery<F, 2>(crop);
+  crop.step == 1 ? CropEvery<F, 1, kBytes>(crop) : CropEvery<F, 2, kBytes>(crop);
 }
 
 // kStride is 0 for any stride above 2.

@@ -9,7 +9,7 @@ namespace yolo::device::cpu {
 enum class Walk { kPlain, kPooled, kPrefetching };
 
 // kPlanes output planes by kVectors vectors of pixels, held in registers throughout.
-template <typename F, int kPlanes, int kVectors, Walk kWalk>
+template <typename F, int kPlanes, int kVectors, Walk kWalk, bool kBytes>
 class Tile {
  public:
   YOLO_INLINE static void Run(const Product& product, int first_word) {
@@ -19,9 +19,11 @@ class Tile {
     // The requantiser never falls, so pooling before it gives the same codes for a quarter of the
     // work.
     for (int position = 1; kWalk == Walk::kPooled && position < 4; ++position) {
-      Accumulate(product, product.input + first_word, product.offsets + position * product.steps,
-                 [&](int p, int v, int c, I32 sums)
-                     YOLO_INLINE { shifted[p][v][c] = Max(shifted[p][v][c], sums); });
+      Accumulate(
+          product, product.input + first_word,
+          product.offsets + position * (product.steps + (kBytes ? product.repairs * kOutputs : 0)),
+          [&](int p, int v, int c, I32 sums)
+              YOLO_INLINE { shifted[p][v][c] = Max(shifted[p][v][c], sums); });
     }
     Word* const out = product.out + first_word;
     const int plane_words = product.out_plane_words;
@@ -61,12 +63,26 @@ class Tile {
         Unroll<kVectors>([&](int v)
                              YOLO_INLINE { codes[v] = F::Load(input + *offset + v * F::kWords); });
         ForEachSum([&](int o, int v) YOLO_INLINE {
-          sums[o][v].low = F::template DotWord<kOutputs>(sums[o][v].low, codes[v], weights, o);
+          I32& sum = sums[o][v].low;
+          if constexpr (kBytes) {
+            sum = F::Isa::DotSmallBytes(sum, codes[v], F::Isa::Broadcast(weights + o));
+          } else {
+            sum = F::template DotWord<kOutputs>(sum, codes[v], weights, o);
+          }
         });
         weights += kOutputs;
       } while (++offset != stop);
       if (!F::kWide || *run_end == product.steps) break;
       ForEachSum([&](int o, int v) YOLO_INLINE { sums[o][v].Carry(); });
+    }
+    if constexpr (kBytes) {
+      for (int i = 0; i < product.repairs; ++i, offset += kOutputs, weights += kOutputs) {
+        ForEachSum([&](int o, int v) YOLO_INLINE {
+          I32& sum = sums[o][v].low;
+          sum = F::Isa::DotSmallBytes(sum, F::Load(input + offset[o] + v * F::kWords),
+                                      F::Isa::Broadcast(weights + o));
+        });
+      }
     }
     ForEachSum([&](int o, int v) YOLO_INLINE {
       const int p = o / F::kChannels;
@@ -77,31 +93,33 @@ class Tile {
 };
 
 // Whole tiles from vector `first` on, then what is left in narrower ones.
-template <typename F, int kPlanes, int kVectors, Walk kWalk>
+template <typename F, int kPlanes, int kVectors, Walk kWalk, bool kBytes>
 __attribute__((noinline)) void MultiplyTiles(const Product& product, int first) {
   for (; first + kVectors <= product.vectors; first += kVectors) {
-    Tile<F, kPlanes, kVectors, kWalk>::Run(product, first * F::kWords);
+    Tile<F, kPlanes, kVectors, kWalk, kBytes>::Run(product, first * F::kWords);
   }
   if constexpr (kVectors > 1) {
-    if (first < product.vectors) MultiplyTiles<F, kPlanes, kVectors - 1, kWalk>(product, first);
+    if (first < product.vectors)
+      MultiplyTiles<F, kPlanes, kVectors - 1, kWalk, kBytes>(product, first);
   }
 }
 
 template <typename F>
 constexpr int kBlockPlanes = F::Isa::kTileChannels / F::kChannels;
 
-template <typename F>
+template <typename F, bool kBytes>
 void Multiply(const Product& product) {
   constexpr int kVectors = F::Isa::kTileVectors;
   Unroll<3>([&](auto index) {
     constexpr int kPlanes = index < 2 ? index + 1 : kBlockPlanes<F>;
     if (product.planes != kPlanes || kPlanes <= index) return;
-    if (product.pooled) return MultiplyTiles<F, kPlanes, kVectors, Walk::kPooled>(product, 0);
+    if (product.pooled)
+      return MultiplyTiles<F, kPlanes, kVectors, Walk::kPooled, kBytes>(product, 0);
     if constexpr (requires { F::Isa::kPrefetches; }) {
       if (product.scattered)
-        return MultiplyTiles<F, kPlanes, kVectors, Walk::kPrefetching>(product, 0);
+        return MultiplyTiles<F, kPlanes, kVectors, Walk::kPrefetching, kBytes>(product, 0);
     }
-    MultiplyTiles<F, kPlanes, kVectors, Walk::kPlain>(product, 0);
+    MultiplyTiles<F, kPlanes, kVectors, Walk::kPlain, kBytes>(product, 0);
   });
 }
 

@@ -57,6 +57,7 @@ struct Format {
   static constexpr int kChannels = kWordChannels;
   static constexpr bool kWide = kIsWide;
   static constexpr int kWords = sizeof(I32) / sizeof(Word);
+  static constexpr bool kHasSmallBytes = !kWide && requires { &Isa::DotSmallBytes; };
   static constexpr int kCodeOffset = [] {
     if constexpr (requires { Isa::kCodeOffset; }) return Isa::kCodeOffset;
     return 0;
@@ -116,15 +117,14 @@ struct Format {
   }
   YOLO_INLINE static I32 Pair(I32 low, I32 high) { return (low & 0xFFFF) | high << 16; }
 
-  // Every kStep-th run of kRun words, from `from` on.
+  // Every kStep-th run of kRun words of two vectors.
+  template <int kStep, int kRun = 1>
+  YOLO_INLINE static I32 Every(I32 first, I32 second) {
+    return Permute<[](int i) { return i / kRun * kStep * kRun + i % kRun; }>(first, second);
+  }
   template <int kStep, int kRun = 1>
   YOLO_INLINE static I32 LoadEvery(const Word* from) {
-    if constexpr (kStep == 1) {
-      return Load(from);
-    } else {
-      return Permute<[](int i) { return i / kRun * kStep * kRun + i % kRun; }>(Load(from),
-                                                                               Load(from + kWords));
-    }
+    return Every<kStep, kRun>(Load(from), Load(from + (kStep - 1) * kWords));
   }
 
   // In each run of kChannels words, swaps the roles of word and position within the word.

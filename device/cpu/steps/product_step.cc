@@ -1,9 +1,11 @@
 // A convolution is computed over the output's pixels in one flat run, across the ends of rows, so
 // that a 13x13 map wastes 4% of the lanes instead of 19%. For that, a band of the input is first
 // copied once per kernel column, shifted and padded, with rows as long as the output's. Each tap is
-// then a fixed offset into one copy. A 1x1 convolution or a sum reads its input where it lies.
+// then a fixed offset into one copy. A 1x1 convolution or a sum reads its input where it lies,
+// unless it is to be packed into bytes.
 #include <utility>
 
+#include "device/cpu/steps/byte_weights.h"
 #include "device/cpu/steps/constants.h"
 #include "device/cpu/steps/product_weights.h"
 #include "device/cpu/steps/step.h"
@@ -30,16 +32,14 @@ class ProductStep final : public Step {
         paddings_(ZeroPointWords(inputs)),
         requantizer_(inputs, Lanes::kByChannel),
         weights_(inputs),
+        bytes_(ByteWeights::Make(inputs, weights_)),
+        copied_planes_(DivideUp(std::ssize(in_planes_), bytes_ ? 2 : 1)),
         period_(layer_.pooled ? 2 : layer_.window.stride),
         extent_(layer_.window.size + (layer_.pooled ? 1 : 0)),
         vectors_(DivideUp(layer_.shape.pixels(), kernels_.vector_words)),
         tiles_(DivideUp(vectors_, kernels_.tile_vectors)) {
     Divide(inputs);
-    for (const std::vector<SourcePlane>& sources : weights_.sources) {
-      for (int position = 0; position < (layer_.pooled ? 4 : 1); ++position) {
-        for (const SourcePlane& source : sources) AddOffsets(inputs, source, position);
-      }
-    }
+    bytes_ ? PlaceBytes() : PlaceHalves(inputs);
     offsets_.resize(offsets_.size() + kPrefetchSteps);
   }
 
@@ -63,22 +63,33 @@ class ProductStep final : public Step {
         CopyBand(first, std::min(first + vectors * kernels_.vector_words, layer_.shape.pixels()),
                  place);
       }
-      product.input = place.scratch + first % layer_.shape.width;
+      product.input = place.scratch + (flat() ? 0 : first % layer_.shape.width);
     }
     const Share blocks(static_cast<int>(weights_.blocks.size()), shares_, task % shares_);
     for (int b = blocks.begin; b < blocks.end; ++b) {
       const Block& block = weights_.blocks[b];
-      product.offsets = &offsets_[weights_.sources.size() == 1 ? 0 : b * weights_.steps];
-      product.weights = weights_.words.data() + block.first_plane * weights_.words_per_plane;
       product.planes = block.planes;
       product.constants = requantizer_.plane(block.first_plane);
       product.out = place.arena + out_.planes[block.first_plane] + first;
-      kernels_.multiply(product);
+      if (bytes_) {
+        product.steps = bytes_->steps;
+        product.repairs = bytes_->blocks[b].repairs;
+        product.offsets = &offsets_[first_offsets_[b]];
+        product.weights = bytes_->blocks[b].words.data();
+        kernels_.multiply_bytes(product);
+      } else {
+        product.offsets = &offsets_[weights_.sources.size() == 1 ? 0 : b * weights_.steps];
+        product.weights = weights_.words.data() + block.first_plane * weights_.words_per_plane;
+        kernels_.multiply(product);
+      }
     }
   }
 
  private:
-  bool copies_input() const { return extent_ > 1 || period_ > 1; }
+  // Each output pixel reads only the input pixel in its own place.
+  bool flat() const { return extent_ == 1 && period_ == 1; }
+  bool copies_input() const { return !flat() || bytes_; }
+  int positions() const { return layer_.pooled ? 4 : 1; }
   // With a period of 2, even and odd rows go to separate copies.
   int row_phases() const { return std::min(period_, extent_); }
   int halo_rows() const { return (extent_ - 1) / period_; }
@@ -92,14 +103,14 @@ class ProductStep final : public Step {
     const int tile_pixels = kernels_.tile_vectors * kernels_.vector_words;
     const int64_t weight_words = std::ssize(out_.planes) * weights_.words_per_plane;
     const bool small = weight_words * kWordBytes <= kSmallWeightBytes;
-    const int64_t bytes_per_pixel = std::ssize(in_planes_) * extent_ * row_phases() * kWordBytes;
+    const int64_t bytes_per_pixel = int64_t{copied_planes_} * extent_ * row_phases() * kWordBytes;
     const int64_t least_pixels = std::max(tile_pixels, kRowsPerHalo * halo_rows() * width);
     const int64_t band_pixels =
         std::max((small ? kSmallBandBytes : kLargeBandBytes) / bytes_per_pixel, least_pixels);
 
     constexpr int kOperationsToRequantize = 20;
     const int wanted =
-        inputs.TasksFor(vectors_ * (weight_words * (layer_.pooled ? 4 : 1) +
+        inputs.TasksFor(vectors_ * (weight_words * positions() +
                                     kOperationsToRequantize * std::ssize(out_.planes)));
     bands_ = DivideUp(layer_.shape.pixels(), band_pixels);
     if (small)
@@ -109,23 +120,42 @@ class ProductStep final : public Step {
     tasks_ = bands_ * shares_;
 
     if (!copies_input()) return;
+    const int pixels = DivideUp(tiles_, bands_) * tile_pixels;
     // A band can start and end within a row.
-    const int rows =
-        std::min(DivideUp(DivideUp(tiles_, bands_) * tile_pixels, width) + 1, layer_.shape.height);
-    copy_words_ = OddLines((rows + halo_rows()) * width + kMaxVectorWords);
-    scratch_words_ = CopyStart(static_cast<int>(in_planes_.size()), 0, 0);
+    const int rows = std::min(DivideUp(pixels, width) + 1, layer_.shape.height);
+    copy_words_ = OddLines((flat() ? pixels : (rows + halo_rows()) * width) + kMaxVectorWords);
+    scratch_words_ = CopyStart(copied_planes_, 0, 0);
   }
 
-  void AddOffsets(const StepInputs& inputs, const SourcePlane& source, int pool_position) {
-    if (!copies_input()) {
-      offsets_.push_back(inputs.memory.tensors[layer_.inputs[source.input]].planes[source.plane]);
-      return;
+  int32_t OffsetInCopy(int plane, int tap, int pool_position) const {
+    const int row = tap / layer_.window.size + pool_position / 2;
+    const int column = tap % layer_.window.size + pool_position % 2;
+    return static_cast<int32_t>(CopyStart(plane, column, row % period_) +
+                                row / period_ * layer_.shape.width);
+  }
+
+  void PlaceHalves(const StepInputs& inputs) {
+    for (const std::vector<SourcePlane>& sources : weights_.sources) {
+      for (int position = 0; position < positions(); ++position) {
+        for (const auto& [input, plane] : sources) {
+          for (int tap = 0; tap < layer_.window.size * layer_.window.size; ++tap) {
+            offsets_.push_back(flat() ? inputs.memory.tensors[layer_.inputs[input]].planes[plane]
+                                      : OffsetInCopy(plane, tap, position));
+          }
+        }
+      }
     }
-    for (int tap = 0; tap < layer_.window.size * layer_.window.size; ++tap) {
-      const int row = tap / layer_.window.size + pool_position / 2;
-      const int column = tap % layer_.window.size + pool_position % 2;
-      offsets_.push_back(static_cast<int32_t>(CopyStart(source.plane, column, row % period_) +
-                                              row / period_ * layer_.shape.width));
+  }
+
+  void PlaceBytes() {
+    weights_.words = {};
+    const int taps = layer_.window.size * layer_.window.size;
+    for (const ByteWeights::Block& block : bytes_->blocks) {
+      first_offsets_.push_back(offsets_.size());
+      for (int position = 0; position < positions(); ++position) {
+        for (const int source : block.sources)
+          offsets_.push_back(OffsetInCopy(source / taps, source % taps, position));
+      }
     }
   }
 
@@ -137,15 +167,25 @@ class ProductStep final : public Step {
               .step = period_,
               .width = layer_.shape.width,
               .height = DivideUp(end, layer_.shape.width) - first_row + halo_rows()};
-    for (int plane = 0; plane < std::ssize(in_planes_); ++plane) {
-      crop.plane = place.arena + in_planes_[plane];
-      crop.padding = paddings_[plane];
+    int top = first_row * period_ - layer_.window.pad_before;
+    int left = -layer_.window.pad_before;
+    if (flat()) {
+      crop = {.plane_width = end, .plane_height = 1, .step = 1, .width = end - begin, .height = 1};
+      top = 0;
+      left = begin;
+    }
+    for (int plane = 0; plane < copied_planes_; ++plane) {
+      const int first = bytes_ ? 2 * plane : plane;
+      const int second = std::min(first + 1, static_cast<int>(in_planes_.size()) - 1);
+      crop.plane = place.arena + in_planes_[first];
+      crop.second = place.arena + in_planes_[second];
+      crop.padding = paddings_[first] | (bytes_ ? paddings_[second] << 8 : 0);
       for (int phase = 0; phase < row_phases(); ++phase) {
-        crop.top = first_row * period_ + phase - layer_.window.pad_before;
+        crop.top = top + phase;
         for (int column = 0; column < extent_; ++column) {
-          crop.left = column - layer_.window.pad_before;
+          crop.left = left + column;
           crop.out = place.scratch + CopyStart(plane, column, phase);
-          kernels_.crop(crop);
+          (bytes_ ? kernels_.crop_bytes : kernels_.crop)(crop);
         }
       }
     }
@@ -158,7 +198,9 @@ class ProductStep final : public Step {
   const PlacedTensor out_;
   const std::vector<Word> paddings_;
   const PackedRequantizer requantizer_;
-  const ProductWeights weights_;
+  ProductWeights weights_;
+  const std::optional<ByteWeights> bytes_;  // If so, these take the place of its words.
+  const int copied_planes_;
   const int period_;  // Input pixels from one output pixel to the next.
   const int extent_;  // The side of the input square that one output pixel depends on.
   const int vectors_;
@@ -167,6 +209,7 @@ class ProductStep final : public Step {
   int shares_ = 0;
   int copy_words_ = 0;
   std::vector<int32_t> offsets_;
+  std::vector<size_t> first_offsets_;  // For each block of bytes.
 };
 
 }  // namespace
