@@ -31,7 +31,7 @@ struct Config {
   SecurityConfig security;
   RequestLimits request_limits;
   QueueSize queue_limit{.requests = 256, .bytes = int64_t{1} << 30};
-  int connection_age_s = 0;  // No limit.
+  int connection_age_s = 0;             // No limit.
   std::optional<int> shutdown_delay_s;  // By default, it depends on `listen`.
   int drain_timeout_s = 20;
 };

@@ -116,9 +116,7 @@ def test_bad_files_stop_start_up_by_name(tmp_path, tls):
 
 
 def test_every_call_but_health_needs_a_token(tmp_path):
-    (tokens := tmp_path / "tokens").write_bytes(
-        f"\ufeff# Cameras\r{TOKEN} \r\n\nsecond".encode()
-    )
+    (tokens := tmp_path / "tokens").write_bytes(f"\ufeff# Cameras\r{TOKEN} \r\n\nsecond".encode())
     with Server(DIGITS_MODEL, "--token-file", tokens) as server:
         assert detects(server, "--token-file", tokens) and detects(server, YOLO_TOKEN="second")
         assert server.healthy()

@@ -190,7 +190,7 @@ class WinogradKernel {
              const bool first = row % kPool == 0 && column % kPool == 0;
              best = first ? sums.Shifted(constants, c) : Max(best, sums.Shifted(constants, c));
            });
-    I32 words[Max(kSide * kSide, 4)] = {};
+    I32 words[(kSide * kSide + 3) / 4 * 4] = {};
     Unroll<kSide>([&](int y) YOLO_INLINE {
       Requantizing<F>::template ToWords<Lanes::kByChannel>(
           shifted[y], constants, *job.layer,
