@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t kHalvesProductCost = 67;
 constexpr int64_t kBytesProductCost = 108;
 constexpr int64_t kRepairCost = 150;
-constexpr int64_t kPackingCost = 200;
+constexpr int64_t kPackingCost = 600;
 
 constexpr Word kEvenBytes = 0x00FF00FF;
 

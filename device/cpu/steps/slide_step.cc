@@ -8,7 +8,6 @@ namespace yolo::device::cpu {
 namespace {
 
 constexpr int kBandWords = (16 << 10) / kWordBytes;
-constexpr int kLeastRows = 4;
 
 std::vector<Pattern> PackDepthwise(const StepInputs& inputs, const DepthwiseLayout& layout) {
   const int size = inputs.layer().window.size;
@@ -63,12 +62,6 @@ class SlideStep final : public Step {
             ? out_shape_.height
             : std::max(kBandWords / padded_width_ / window_.stride, 2 * window_.size);
     bands_ = DivideUp(out_shape_.height, most_rows);
-    // The layers on either side give each thread a part of the image. If this one does too, the
-    // codes stay in that thread's caches.
-    if (out_shape_.width >= kernels_.vector_words) {
-      const int parts = std::clamp(out_shape_.height / kLeastRows, 1, inputs.threads);
-      bands_ = std::min(DivideUp(bands_, parts) * parts, out_shape_.height);
-    }
     padded_words_ = PaddedLength(DivideUp(out_shape_.height, bands_)) * padded_width_ + kGuardWords;
     scratch_words_ = padded_words_ + padded_width_ + kGuardWords;
 
