@@ -1,4 +1,4 @@
-"""What metrics cost a loaded server. Fails at 1% of its CPU time, which bounds the throughput lost.
+"""What metrics cost a loaded host. Fails at 1% of its work, which bounds the throughput lost.
 
 Two runs differ by more than that, so each part is timed by itself.
 """
@@ -31,11 +31,12 @@ def scrape(server):
 def counters(server):
     pid = server.process.pid
     images = sum(device.images for device in server.status().devices)
-    return time.monotonic(), images, cpu_seconds(pid), cpu_seconds(pid, "civetweb")
+    workers = server.workers().values() if isinstance(server, Farm) else ()
+    cpu = sum(cpu_seconds(it) - cpu_seconds(it, "virtual-dma") for it in (pid, *workers))
+    return time.monotonic(), images, cpu, cpu_seconds(pid, "civetweb")
 
 
 def measure(name, server, model):
-    record_us = float(subprocess.check_output([BIN_DIR.parent / "tests/bin/metrics_cost", model]))
     load = ("--size=64x64", "--threshold=0.9", "--jobs=96", "--duration=120", "--deadline=60000")
     with subprocess.Popen(client_command(server, "bench", *load)) as client:
         working = [device.name for device in server.status().devices][1:] or ["cpu"]
@@ -51,6 +52,9 @@ def measure(name, server, model):
         )
         client.kill()
     assert scraping > 0
+    batch = round(server.metric("yolo_batch_size_sum") / server.metric("yolo_batch_size_count"))
+    command = [BIN_DIR.parent / "tests/bin/metrics_cost", model, str(batch)]
+    record_us = float(subprocess.check_output(command, stderr=subprocess.DEVNULL))
     cost = record_us / 1e6 * images / seconds + scraping / SCRAPES / SCRAPE_INTERVAL_S
     share = cost / ((cpu - scraping) / seconds)
     scrape_ms = 1000 * scraping / SCRAPES
@@ -59,7 +63,7 @@ def measure(name, server, model):
 
 
 def main():
-    heading("Server", "Images/s", "Recording an image, µs", "A scrape, ms", "Of its CPU time")
+    heading("Server", "Images/s", "Recording an image, µs", "A scrape, ms", "Of the CPU time")
     with tempfile.TemporaryDirectory() as folder:
         flags = ("--random-weights", "--precision=int8")
         tiny = build(YOLOV3_TINY_CFG, Path(folder, "t.yolo"), *flags, calibration=DIGITS_SAMPLE)
