@@ -68,7 +68,9 @@ def readme():
     root = Root(ROOTS / "readme")
     root.folder = "/src"
     clone(root.outside("."))
-    root.run("deploy/quickstart.sh; ls detections/*.jpg; tests/run.sh")
+    # With an empty mirror it downloads no model, and uses the built-in one.
+    root.run("YOLO_MODEL_MIRROR=file:///srv deploy/quickstart.sh; ls detections/*.jpg")
+    root.run("tests/run.sh")
 
 
 if __name__ == "__main__":

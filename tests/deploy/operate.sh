@@ -44,7 +44,6 @@ served_by 0000:01:00.1
 
 rm -r /etc/systemd/system/yolo-server.service.d
 systemctl daemon-reload
-echo "127.0.0.1 localhost" >/etc/hosts
 openssl req -x509 -newkey rsa:2048 -noenc -subj /CN=localhost -keyout /tmp/key -out /tmp/pem 2>/dev/null
 install -m 640 /tmp/key /tmp/pem /etc/yolo
 echo 'FLAGS="--tls-cert /etc/yolo/pem --tls-key /etc/yolo/key --tls-ca /etc/yolo/pem"' \

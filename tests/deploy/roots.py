@@ -26,6 +26,8 @@ class Root:
         subprocess.run(["cp", "--archive", base, path], check=True)
         if HOST_AUTHORITIES.exists():
             shutil.copytree(HOST_AUTHORITIES, path / HOST_AUTHORITIES.relative_to("/"))
+        # An installer or a container engine writes this, and debootstrap does not.
+        (path / "etc/hosts").write_text("127.0.0.1 localhost\n")
         self.path = path
         self.folder = "/"
         self.user = None
