@@ -43,6 +43,7 @@ const uint8_t* LineSampler::Start(int line, Pixels& copy) const {
   if (bitmap_.pieces == nullptr) return bitmap_.pixels + line * line_step_;
   const size_t bytes = bitmap_.size.width * pixel_step_;
   copy.resize(bytes + 1);
+  copy.back() = 0;  // A load of four bytes takes it into the frame.
   CopyPieces(bitmap_.pieces->Subcord(line * line_step_, bytes), copy.data());
   return copy.data();
 }

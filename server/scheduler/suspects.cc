@@ -1,7 +1,7 @@
 #include "server/scheduler/suspects.h"
 
 #include <algorithm>
-#include <string_view>
+#include <string>
 
 namespace yolo::server {
 namespace {
@@ -10,10 +10,15 @@ constexpr std::chrono::minutes kRemembered(5);
 constexpr Seconds kMostBetweenTrials(120);
 
 size_t HashOf(const Request& request) {
+  // Bytes beyond a pixel's channels are arbitrary, and no card sees them.
   const image::Pixels& pixels = request.job.frame.pixels;
-  const std::hash<std::string_view> hash;
-  return hash({reinterpret_cast<const char*>(pixels.data()), pixels.size()}) ^
-         hash(request.model->digest);
+  const size_t channels = request.model->network.input.channels;
+  std::string seen(pixels.begin(), pixels.end());
+  for (size_t i = 0; i < seen.size(); ++i) {
+    if (i % image::Frame::kBytesPerPixel >= channels) seen[i] = 0;
+  }
+  const std::hash<std::string> hash;
+  return hash(seen) ^ hash(request.model->digest);
 }
 
 }  // namespace

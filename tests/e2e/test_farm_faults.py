@@ -168,7 +168,12 @@ def test_an_image_that_kills_cards_leaves_the_rest_serving(digit_work):
     [expected] = cpu_answers(DIGITS_MODEL, [{"raw": magenta}])
     with Farm(4, "kv260", *PATIENT) as farm:
         farm.cards.set(fault="poison")
-        replies = [farm.detect(raw=magenta) for _ in range(4)]
+        replies = [farm.detect(raw=magenta) for _ in range(2)]
+        # What lies between its rows does not make it another image.
+        magenta.bytes_per_row = 25
+        for gap in (b"\1", b"\2"):
+            magenta.pixels = (b"\xff\0\xff" * 8 + gap) * 8
+            replies.append(farm.detect(raw=magenta))
         assert {(reply.device, answer(reply)) for reply in replies} == {("cpu", expected)}
         assert sorted(retries(farm, name) for name in farm.cards.names) == [0, 0, 1, 1]
         assert farm.detect(**digit_work[0][0]).device in farm.cards.names
