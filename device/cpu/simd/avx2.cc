@@ -68,9 +68,10 @@ struct Avx2 {
     const auto packed = As<I8>(_mm256_packs_epi16(Raw(places[0]), Raw(places[1])));
     const I8 index = Min(Max(packed, I8{} - 32), I8{} + 31);
     __m256i bytes[sizeof(Segment)] = {};
-    Unroll<16>([&](int i) YOLO_INLINE {
-      bytes[i % 4] ^= _mm256_shuffle_epi8(Raw(Repeat(layer.segment_bytes[i % 4][i / 4])),
-                                          Raw(index + static_cast<int8_t>(32 - i / 4 * 16)));
+    Unroll<16>([&](auto i) YOLO_INLINE {
+      constexpr int8_t kOffset = 32 - decltype(i)::value / 4 * 16;
+      bytes[i % 4] ^=
+          _mm256_shuffle_epi8(Raw(Repeat(layer.segment_bytes[i % 4][i / 4])), Raw(index + kOffset));
     });
     slopes[0] = As<I16>(_mm256_unpacklo_epi8(bytes[0], bytes[1]));
     slopes[1] = As<I16>(_mm256_unpackhi_epi8(bytes[0], bytes[1]));
