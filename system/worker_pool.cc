@@ -27,7 +27,7 @@ void Pause() {
 
 }  // namespace
 
-WorkerPool::WorkerPool(int threads) : loops_(threads) {
+WorkerPool::WorkerPool(int threads) : size_(threads), parts_(threads * threads) {
   for (int i = 0; i < threads; ++i) threads_.emplace_back([this, i] { Work(i); });
 }
 
@@ -57,16 +57,23 @@ void WorkerPool::Run(absl::FunctionRef<void()> task) {
 }
 
 void WorkerPool::ParallelFor(int count, absl::FunctionRef<void(int)> body) {
-  if (count == 1 || size() == 1) {
+  if (count <= 1 || size() == 1) {
     for (int i = 0; i < count; ++i) body(i);
     return;
   }
-  Loop& loop = loops_[current_worker];
-  loop.body = &body;
-  loop.helped.store(0, std::memory_order_relaxed);
-  uint64_t range = count * kOneAtEnd;
-  loop.unclaimed.store(range, std::memory_order_release);
-  if (sleeping_.load(std::memory_order_relaxed) > 0) {
+  const auto start = [&](int64_t part) {
+    return static_cast<int>((part * count + size_ - 1) / size_);
+  };
+  for (int distance = size_ - 1; distance >= 0; --distance) {
+    Part& part = PartOf(current_worker, distance);
+    part.body.emplace(body);
+    part.unfinished.store(start(distance + 1) - start(distance), std::memory_order_relaxed);
+    part.unclaimed.store(start(distance) + start(distance + 1) * kOneAtEnd,
+                         std::memory_order_release);
+    // The last store orders all of them before the look at `sleeping_`.
+    distance > 0 ? part.unseen.store(true, std::memory_order_release) : part.unseen.store(true);
+  }
+  if (sleeping_ > 0) {
     const std::lock_guard lock(mutex_);
     for (const int wanted = std::min(count - 1, sleeping_.load()); wake_calls_ < wanted;) {
       ++wake_calls_;
@@ -74,12 +81,28 @@ void WorkerPool::ParallelFor(int count, absl::FunctionRef<void(int)> body) {
     }
   }
 
-  while (First(range) < End(range)) {
-    if (loop.unclaimed.compare_exchange_weak(range, range + 1)) body(First(range++));
+  Join(current_worker, 0);
+  for (int distance = 0; distance < size_; ++distance) {
+    const Part& part = PartOf(current_worker, distance);
+    for (int spins = 0; part.unfinished.load(std::memory_order_acquire) > 0; ++spins) {
+      spins < kSpinsBeforeYield ? Pause() : std::this_thread::yield();
+    }
   }
-  const int taken_by_helpers = count - End(range);
-  for (int spins = 0; loop.helped.load(std::memory_order_acquire) < taken_by_helpers; ++spins) {
-    spins < kSpinsBeforeYield ? Pause() : std::this_thread::yield();
+}
+
+void WorkerPool::Join(int owner, int distance) {
+  for (int step = 0; step < size_; ++step) {
+    Part& part = PartOf(owner, distance + step);
+    uint64_t range = part.unclaimed.load(std::memory_order_relaxed);
+    while (First(range) < End(range)) {
+      if (distance > 0 && queued_.load(std::memory_order_relaxed) > 0) return;
+      const uint64_t rest = step == 0 ? range + 1 : range - kOneAtEnd;
+      if (!part.unclaimed.compare_exchange_weak(range, rest)) continue;
+      // The owner cannot leave the loop while this claim is unfinished, so `body` is alive.
+      (*part.body)(step == 0 ? First(range) : End(rest));
+      part.unfinished.fetch_sub(1, std::memory_order_release);
+      range = rest;
+    }
   }
 }
 
@@ -98,7 +121,7 @@ void WorkerPool::Work(int worker) {
         Pause();
       }
     }
-  } while (Sleep());
+  } while (Sleep(worker));
 }
 
 bool WorkerPool::RunOneTask() {
@@ -112,30 +135,35 @@ bool WorkerPool::RunOneTask() {
     queue.pop_front();
     --queued_;
   }
+  ++busy_;
   task();
+  --busy_;
   return true;
 }
 
-bool WorkerPool::HelpOnce(int worker) {
-  for (int step = 1; step < size(); ++step) {
-    Loop& loop = loops_[(worker + step) % size()];
-    uint64_t range = loop.unclaimed.load(std::memory_order_relaxed);
-    while (First(range) < End(range)) {
-      if (!loop.unclaimed.compare_exchange_weak(range, range - kOneAtEnd)) continue;
-      // The owner cannot leave the loop while this claim is unfinished, so `body` is alive.
-      (*loop.body)(End(range) - 1);
-      loop.helped.fetch_add(1, std::memory_order_release);
-      return true;
-    }
+int WorkerPool::Invitation(int worker) {
+  for (int distance = 1; distance < size_; ++distance) {
+    if (PartOf((worker + size_ - distance) % size_, distance).unseen) return distance;
   }
-  return false;
+  return 0;
+}
+
+bool WorkerPool::HelpOnce(int worker) {
+  const int distance = Invitation(worker);
+  if (distance == 0) return false;
+  const int owner = (worker + size_ - distance) % size_;
+  PartOf(owner, distance).unseen.exchange(false);
+  Join(owner, distance);
+  return true;
 }
 
 // Returns false when the pool is stopping and has nothing left to do.
-bool WorkerPool::Sleep() {
+bool WorkerPool::Sleep(int worker) {
   std::unique_lock lock(mutex_);
   ++sleeping_;
-  wake_.wait(lock, [this] { return queued_ > 0 || wake_calls_ > 0 || stopping_; });
+  // A loop that began a moment ago did not know to wake this worker.
+  if (Invitation(worker) == 0)
+    wake_.wait(lock, [this] { return queued_ > 0 || wake_calls_ > 0 || stopping_; });
   --sleeping_;
   if (wake_calls_ > 0) --wake_calls_;
   return !stopping_ || queued_ > 0;

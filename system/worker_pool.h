@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -27,7 +28,7 @@ class WorkerPool {
   // Finishes every task, also those that tasks post meanwhile.
   ~WorkerPool();
 
-  int size() const { return static_cast<int>(loops_.size()); }
+  int size() const { return size_; }
 
   // Tasks of one priority start in order. Any thread may post.
   void Post(std::function<void()> task, Priority priority = Priority::kNormal);
@@ -38,26 +39,39 @@ class WorkerPool {
   // when all are done. Allocates nothing. For workers only; `body` may not call it again.
   void ParallelFor(int count, absl::FunctionRef<void(int)> body);
 
+  // Whether every worker has a posted task just now, so that none would help with a loop.
+  bool AllBusy() const { return busy_.load(std::memory_order_relaxed) == size_; }
+
   // The calling worker's number, below size().
   static int CurrentWorker();
 
  private:
-  // One worker's ParallelFor. The owner claims indices from the front and helpers from the back,
-  // so from one loop to the next each tends to keep the data that is in its cache.
-  struct alignas(64) Loop {
+  // A ParallelFor is cut into a run of indices for each worker, which it claims from the front.
+  // Only then does it take from the back of the others'. So from one loop to the next each keeps
+  // the data that is in its cache, and workers rarely touch each other's Part.
+  struct alignas(64) Part {
     std::atomic<uint64_t> unclaimed{0};  // First index in the low half, end in the high half.
-    std::atomic<int> helped{0};          // Indices that helpers have finished.
-    const absl::FunctionRef<void(int)>* body = nullptr;
+    std::atomic<int> unfinished{0};
+    std::atomic<bool> unseen{false};  // By the worker that it is meant for.
+    std::optional<absl::FunctionRef<void(int)>> body;
   };
 
+  // Of worker `owner`'s loop, the part for the worker that is `distance` places after it.
+  Part& PartOf(int owner, int distance) { return parts_[owner * size_ + distance % size_]; }
+  // Works on a loop until nothing is left to claim, or a helper has a posted task to run instead.
+  void Join(int owner, int distance);
   void Work(int worker);
   bool RunOneTask();
+  // The distance back to a worker whose loop this one has not seen, or 0.
+  int Invitation(int worker);
   bool HelpOnce(int worker);
-  bool Sleep();
+  bool Sleep(int worker);
 
-  std::vector<Loop> loops_;
+  const int size_;
+  std::vector<Part> parts_;
   alignas(64) std::atomic<int> queued_{0};
   std::atomic<int> sleeping_{0};
+  std::atomic<int> busy_{0};
 
   alignas(64) std::mutex mutex_;  // Guards the four fields below.
   std::deque<std::function<void()>> urgent_;

@@ -139,6 +139,7 @@ absl::Status ReadResult(const v1::Result& result, const ModelShape& model, Job& 
   }
   if (!possible) return absl::DataLossError("it gave an impossible answer");
   job.top_k_reached = result.top_k_reached();
+  job.layer_portions.clear();
   job.layer_times.resize(model.layers);
   for (int i = 0; i < model.layers; ++i)
     job.layer_times[i] = std::chrono::nanoseconds(result.layer_nanoseconds(i));

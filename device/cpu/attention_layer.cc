@@ -55,7 +55,7 @@ void AttentionLayer::RunAs(absl::FunctionRef<Codes(const model::ChannelRef&)> fi
     }
   };
   copy(/*inwards=*/true);
-  int scratch_holds = -1;
+  int64_t scratch_holds = -1;
   step_->Run(0, {nullptr, arena.data(), scratch.data(), scratch_holds});
   copy(/*inwards=*/false);
 }

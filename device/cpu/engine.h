@@ -1,7 +1,6 @@
 #ifndef YOLO_DEVICE_CPU_ENGINE_H_
 #define YOLO_DEVICE_CPU_ENGINE_H_
 
-#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -9,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/memory_plan.h"
+#include "device/cpu/steps/deferred_steps.h"
 #include "device/cpu/steps/step.h"
 #include "device/device.h"
 #include "model/head_tables.h"
@@ -29,7 +29,8 @@ class Engine {
 
   // Computes every layer in full, and calls `after_layer` with the index of each.
   void RunNetwork(const image::Frame& frame, absl::FunctionRef<void(int)> after_layer);
-  // The network and the head. Only the job's own vectors may grow.
+  // The head, and as much of the network as it needs (see deferral.h). Only the job's own vectors
+  // may grow.
   void Run(Job& job);
 
   // A layer's output, from `after_layer`. Later layers reuse its memory.
@@ -41,23 +42,39 @@ class Engine {
     WordBuffer scratch;
     // What `scratch` was last used for.
     uint64_t scratch_ticket = 0;
-    int scratch_holds = -1;
+    int64_t scratch_holds = -1;
+    uint64_t steps_started = 0;
     std::unique_ptr<hls::Candidate[]> candidates;
     std::unique_ptr<hls::Detection[]> detections;
   };
 
+  struct Deferred {
+    Deferred(const StepInputs& inputs, const DeferredLayer& layer, const PassingCells& cells);
+
+    int index;
+    std::unique_ptr<PatchStep> patches;
+    GateStep gates;
+    SparseStep sparse;
+  };
+  struct Grid {
+    PassingCells cells;
+    std::vector<Deferred> layers;
+  };
+
   Engine(const model::Plan& plan, Isa isa, WorkerPool& pool);
+
+  void RunStep(const Step& step, const image::Frame& frame);
 
   WorkerPool& pool_;
   const KernelSet kernels_;
-  const MemoryPlan memory_;
   const model::HeadTables head_;
+  MemoryPlan memory_;
   std::vector<ChannelPlace> head_places_;
   std::vector<model::Shape> shapes_;
   std::vector<std::unique_ptr<Step>> steps_;
+  std::vector<Grid> grids_;
+  std::vector<const GateStep*> gates_;  // For each layer; null unless it is deferred.
   std::vector<Worker> workers_;
-  // Each step of each image gets a number of its own.
-  std::atomic<uint64_t> next_ticket_{1};
 };
 
 }  // namespace yolo::device::cpu

@@ -1,6 +1,7 @@
 #include "device/cpu/memory_plan.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "device/arena.h"
@@ -33,12 +34,15 @@ std::optional<PlaneRef> Borrowed(const model::Network& network, const model::Lay
 // With one spare vector.
 int PlaneWords(const model::Shape& shape) { return OddLines(shape.pixels() + kMaxVectorWords); }
 
-MemoryPlan PlanMemory(const model::Network& network, int word_channels) {
+MemoryPlan PlanMemory(const model::Network& network, int word_channels,
+                      std::span<const DeferredLayer> deferred) {
   const int count = static_cast<int>(network.layers.size());
   MemoryPlan plan{std::vector<PlacedTensor>(count)};
 
   // Who writes each plane, and so how long each layer's own planes must last.
-  const std::vector<int> last_readers = LastReaders(network);
+  std::vector<int> last_readers = LastReaders(network);
+  for (const DeferredLayer& layer : deferred)
+    last_readers[network.layers[layer.index].inputs[0]] = count;
   std::vector<int> needed_until = last_readers;
   std::vector<std::vector<PlaneRef>> writers(count);
   for (int i = 0; i < count; ++i) {
@@ -52,13 +56,25 @@ MemoryPlan PlanMemory(const model::Network& network, int word_channels) {
     }
   }
 
-  Arena arena(kGuardWords);
+  // By the size of their planes, and handed out in whole planes.
+  std::map<int, Arena> regions;
+  std::vector<int64_t> first_planes(count);
   for (int i = 0; i < count; ++i) {
     PlacedTensor& tensor = plan.tensors[i];
     tensor.plane_words = PlaneWords(network.layers[i].shape);
-    const int64_t words = std::ssize(tensor.own) * tensor.plane_words + kGuardWords;
-    int64_t start = arena.Take(words, i, needed_until[i]);
+    const int64_t planes = std::ssize(tensor.own) + DivideUp(kGuardWords, tensor.plane_words);
+    first_planes[i] = regions[tensor.plane_words].Take(planes, i, needed_until[i]);
+  }
+  std::map<int, int64_t> region_starts;
+  plan.words = kGuardWords;
+  for (const auto& [plane_words, region] : regions) {
+    region_starts[plane_words] = plan.words;
+    plan.words += region.end() * plane_words;
+  }
 
+  for (int i = 0; i < count; ++i) {
+    PlacedTensor& tensor = plan.tensors[i];
+    int64_t start = region_starts[tensor.plane_words] + first_planes[i] * tensor.plane_words;
     for (const PlaneRef& writer : writers[i]) {
       const bool own = writer.layer == i;
       tensor.planes.push_back(own ? static_cast<int32_t>(start)
@@ -66,7 +82,6 @@ MemoryPlan PlanMemory(const model::Network& network, int word_channels) {
       if (own) start += tensor.plane_words;
     }
   }
-  plan.words = arena.end();
   return plan;
 }
 

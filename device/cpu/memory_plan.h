@@ -3,8 +3,10 @@
 #define YOLO_DEVICE_CPU_MEMORY_PLAN_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "device/cpu/deferral.h"
 #include "model/network.h"
 
 namespace yolo::device::cpu {
@@ -25,8 +27,11 @@ struct MemoryPlan {
 // The room that one plane of a tensor takes.
 int PlaneWords(const model::Shape& shape);
 
-// Memory is reused once nothing will read it again, which keeps small networks in the cache.
-MemoryPlan PlanMemory(const model::Network& network, int word_channels);
+// Memory is reused once nothing will read it again, which keeps small networks in the cache. Only
+// planes of one size take each other's place, so a thread that keeps its pixels keeps its cache
+// lines. The `deferred` layers may run in their turn, or after all others.
+MemoryPlan PlanMemory(const model::Network& network, int word_channels,
+                      std::span<const DeferredLayer> deferred);
 
 }  // namespace yolo::device::cpu
 

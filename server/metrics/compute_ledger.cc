@@ -36,35 +36,43 @@ ComputeLedger::ComputeLedger(const model::Network& network, const Scrape::Labels
     part.labels.push_back({"layer", layer.name});
     part.labels.push_back({"kind", model::KindName(network, layer)});
   }
-  times_.resize(parts_.size());
+  accounts_.resize(parts_.size());
 }
 
 void ComputeLedger::Record(const device::Job& job) {
   const std::lock_guard lock(mutex_);
   const double weight = 1.0 / std::min(++images_, kRecentImages);
-  const auto add = [weight](Time& time, std::chrono::duration<double> taken) {
-    time.total += taken;
-    time.recent_mean += (taken - time.recent_mean) * weight;
+  const auto add = [&](size_t part, std::chrono::duration<double> taken, double operations) {
+    auto& [total, recent] = accounts_[part];
+    total.seconds += taken.count();
+    total.operations += operations;
+    recent.seconds += (taken.count() - recent.seconds) * weight;
+    recent.operations += (operations - recent.operations) * weight;
   };
-  add(times_[0], job.network_time);
-  for (size_t i = 0; i < job.layer_times.size(); ++i) add(times_[i + 1], job.layer_times[i]);
+  double all = parts_[0].operations_in_full;
+  for (size_t i = 0; i < job.layer_times.size(); ++i) {
+    const double in_full = parts_[i + 1].operations_in_full;
+    const double done = job.layer_portions.empty() ? in_full : in_full * job.layer_portions[i];
+    add(i + 1, job.layer_times[i], done);
+    all += done - in_full;
+  }
+  add(0, job.network_time, all);
 }
 
 void ComputeLedger::AddTo(Scrape& scrape) const {
   std::unique_lock lock(mutex_);
-  const int64_t images = images_;
-  const std::vector<Time> times = times_;
+  const std::vector<Account> accounts = accounts_;
   lock.unlock();
 
   for (size_t i = 0; i < parts_.size(); ++i) {
-    const auto& [labels, operations] = parts_[i];
+    const auto& [labels, operations_in_full] = parts_[i];
+    const auto& [total, recent] = accounts[i];
     const Families& families = i == 0 ? kNetwork : kLayer;
-    scrape.Add(families.seconds, labels, times[i].total.count());
-    if (operations == 0) continue;
-    scrape.Add(families.operations, labels, operations * images);
-    if (const double seconds = times[i].recent_mean.count(); seconds > 0) {
-      scrape.Add(families.gops, labels, operations / seconds / 1e9);
-    }
+    scrape.Add(families.seconds, labels, total.seconds);
+    if (operations_in_full == 0) continue;
+    scrape.Add(families.operations, labels, total.operations);
+    if (recent.seconds > 0)
+      scrape.Add(families.gops, labels, recent.operations / recent.seconds / 1e9);
   }
 }
 

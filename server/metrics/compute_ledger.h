@@ -28,18 +28,22 @@ class ComputeLedger {
   // The whole network, or one layer.
   struct Part {
     Scrape::Labels labels;
-    double operations_per_image = 0;
+    double operations_in_full = 0;
   };
-  struct Time {
-    std::chrono::duration<double> total{};
-    std::chrono::duration<double> recent_mean{};
+  struct Work {
+    double seconds = 0;
+    double operations = 0;
+  };
+  struct Account {
+    Work total;
+    Work recent_mean;
   };
 
   std::vector<Part> parts_;  // The network, then its layers.
 
   mutable std::mutex mutex_;  // Guards the fields below.
   int64_t images_ = 0;
-  std::vector<Time> times_;  // Parallel to parts_.
+  std::vector<Account> accounts_;  // Parallel to parts_.
 };
 
 }  // namespace yolo::server

@@ -35,6 +35,7 @@ TEST(AllocationTest, RunningAnImageAllocatesNothing) {
           {.max_overlap = hls::kOne, .max_detections = 100}};
   job.detections.reserve(100);
   job.layer_times.reserve(plan.layers.size());
+  job.layer_portions.reserve(plan.layers.size());
   pool.Run([&] {
     const int64_t before = allocations;
     (*engine)->Run(job);

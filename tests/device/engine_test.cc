@@ -87,6 +87,14 @@ TEST_P(EngineTest, MatchesTheReferenceOnWideThreeByThreeConvolutions) {
   }
 }
 
+TEST_P(EngineTest, MatchesTheReferenceOnStridedFiveAndSixPixelWindows) {
+  for (int seed = 0; seed < 24; ++seed) {
+    const testing::PlanSize size{
+        .longest_side = 90, .most_channels = 40, .layers = 4, .family = testing::Family::kStrided};
+    ExpectSameLayers(RandomPlan(seed, precision_, size), seed, 1 + seed % 3);
+  }
+}
+
 // AVX2 then multiplies bytes, and repairs the pairs of weights that could saturate.
 TEST_P(EngineTest, MatchesTheReferenceWhereFewWeightsAreLarge) {
   if (precision_ != Precision::kInt8) GTEST_SKIP() << "only int8 has such a path";
@@ -161,6 +169,39 @@ TEST_P(EngineTest, GivesTheReferencesDetectionsInBatchesOfAnySize) {
     }
   }
   EXPECT_GT(detections, 500);
+}
+
+// Each threshold is the score of one of the image's own best boxes, so that few cells pass. Before
+// each run, another image fills all layers with codes that would be wrong.
+TEST_P(EngineTest, GivesTheReferencesDetectionsFromOnlyTheCellsThatPass) {
+  int sparse_runs = 0;
+  for (int seed = 0; seed < 40; ++seed) {
+    const model::Plan plan = RandomPlan(seed, precision_,
+                                        {.longest_side = 48,
+                                         .most_channels = 20,
+                                         .layers = 2,
+                                         .family = testing::Family::kBranchingHead});
+    ASSERT_OK(Validate(plan));
+    WorkerPool pool(1 + seed % 3);
+    const auto engine = Engine::Create(plan, isa_, pool);
+    ASSERT_OK(engine);
+    Job job{RandomFrame(seed, plan.network.input),
+            {.max_overlap = hls::kOne, .max_detections = 300}};
+    const std::vector<model::Codes> codes = RunReference(plan, job.frame);
+    const std::vector<hls::Detection> best = DetectReference(plan, codes, job.frame, job.options);
+    for (size_t rank = 0; rank < best.size(); rank = 4 * rank + 1) {
+      job.options.min_score = best[rank].score;
+      pool.Run([&] {
+        (*engine)->RunNetwork(RandomFrame(seed + 1, plan.network.input), [](int) {});
+        (*engine)->Run(job);
+      });
+      EXPECT_EQ(job.detections, DetectReference(plan, codes, job.frame, job.options))
+          << "seed " << seed << ", rank " << rank;
+      sparse_runs += std::ranges::any_of(
+          job.layer_portions, [](float portion) { return portion > 0.1 && portion < 0.6; });
+    }
+  }
+  EXPECT_GT(sparse_runs, 25);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, EngineTest,

@@ -26,6 +26,7 @@ class Generator {
     while (std::ssize(network.layers) < size_.layers) TryAppend(AnyLayer());
 
     const auto kind = network.head.kind = static_cast<hls::HeadKind>(Pick(0, 6));
+    if (size_.family == Family::kBranchingHead) return std::move(*this).WithBranchingHead();
     network.NumberClasses(Pick(1, 4));
     const int channels = hls::FirstClass(kind) + static_cast<int>(network.labels.size());
     TryAppend({.op = network.head.classifies() ? Op::kDense : Op::kConv,
@@ -34,12 +35,61 @@ class Generator {
     network.head.outputs = {{{Last()}}};
     if (hls::HasAnchors(kind))
       network.head.outputs[0].anchors = {{Pick(256, 4096), Pick(256, 4096)}};
-    plan_.layers.back().logit_steps.assign(channels,
-                                           (8 << 24) / (limits_.max_code - limits_.min_code));
+    MakeLogits();
     return std::move(plan_);
   }
 
  private:
+  void MakeLogits() {
+    plan_.layers.back().logit_steps.assign(plan_.network.layers.back().shape.channels,
+                                           (8 << 24) / (limits_.max_code - limits_.min_code));
+  }
+
+  model::Plan WithBranchingHead() && {
+    model::Network& network = plan_.network;
+    const auto kind = network.head.kind = static_cast<hls::HeadKind>(Pick(0, 5));
+    network.NumberClasses(Pick(1, 12));
+    int trunk = Widest();
+    for (int grids = Pick(1, 3); grids > 0; --grids) {
+      model::HeadOutput output;
+      for (int n = hls::HasAnchors(kind) ? Pick(1, 3) : 0; n > 0; --n)
+        output.anchors.push_back({Pick(256, 4096), Pick(256, 4096)});
+      int left = (hls::FirstClass(kind) + static_cast<int>(network.labels.size())) *
+                 std::max(1, static_cast<int>(output.anchors.size()));
+      while (left > 0) {
+        const bool box = output.layers.empty() && OneIn(2);
+        const int channels = box                                     ? hls::BoxChannels(kind)
+                             : OneIn(2) || output.layers.size() == 2 ? left
+                                                                     : Pick(1, left);
+        AppendChain(trunk, channels);
+        output.layers.push_back(Last());
+        left -= channels;
+      }
+      network.head.outputs.push_back(output);
+      TryAppend({.op = Op::kMaxPool, .inputs = {trunk}, .window = {2, 2, 0, 1}});
+      trunk = Last();
+    }
+    return std::move(plan_);
+  }
+
+  // Convolutions that keep the size of the map, and end in logits.
+  void AppendChain(int input, int channels) {
+    for (int more = Pick(0, 3); more >= 0; --more, input = Last()) {
+      const int size = OneIn(2) ? 3 : Pick(1, 4);
+      const int before = OneIn(4) ? Pick(0, size - 1) : size / 2;
+      const int width = plan_.network.layers[input].shape.channels;
+      const bool depthwise = more > 0 && OneIn(3);
+      TryAppend({.op = Op::kConv,
+                 .inputs = {input},
+                 .shape = {more == 0   ? channels
+                           : depthwise ? width
+                                       : Pick(12, 20)},
+                 .window = {size, 1, before, size - 1 - before},
+                 .groups = depthwise ? width : 1});
+    }
+    MakeLogits();
+  }
+
   int64_t PickWide(int64_t low, int64_t high) {
     return low + static_cast<int64_t>(bits_() % (high - low + 1));
   }
@@ -86,6 +136,13 @@ class Generator {
               .shape = {Pick(1, 20)},
               .window = {7, pooled ? 1 : Pick(1, 2), 3, 3},
               .pooled = pooled};
+    }
+    if (size_.family == Family::kStrided) {
+      return {.op = Op::kConv,
+              .inputs = {OneIn(2) ? Widest() : 0},
+              .shape = {Pick(size_.most_channels / 3, size_.most_channels)},
+              .window = {Pick(5, 6), 2, Pick(0, 4), Pick(0, 4)},
+              .activation = static_cast<model::Activation>(Pick(0, 2))};
     }
     if (size_.family == Family::kThreeByThree) {
       return {.op = Op::kConv,

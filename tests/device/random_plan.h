@@ -9,8 +9,11 @@ namespace yolo::testing {
 
 enum class Family {
   kAny,
-  kThreeByThree,  // Only such convolutions, with many channels.
-  kLongFilters,   // The most channels, and then a 7x7 convolution or a dense layer that makes few.
+  kThreeByThree,   // Only such convolutions, with many channels.
+  kStrided,        // Only 5x5 and 6x6 convolutions with stride 2.
+  kBranchingHead,  // Up to three grids and anchors, whose channels come from chains of
+                   // convolutions.
+  kLongFilters,    // The most channels, and then a 7x7 convolution or a dense layer that makes few.
 };
 
 struct PlanSize {

@@ -399,8 +399,12 @@ def test_metrics_agree_with_the_replies(start_server: Start) -> None:
     shapes += [(6, 3, 64, 48), (6, 3, 48, 48), (6, 1, 48, 32), (6, 3, 32, 48), (6, 1, 48, 45)]
     shapes += [(6, 1, 32, 16), (12, 3, 80, 64), (12, 1, 64, 45)]
     operations = [5 * 2 * (side * kernel) ** 2 * a * b for side, kernel, a, b in shapes]
-    assert samples(server, "yolo_layer_operations_total") == operations
-    assert total("network_operations_total") == sum(operations)
+    done = samples(server, "yolo_layer_operations_total")
+    for head in (9, 12):  # Their objectness is computed everywhere, and the rest where it passes.
+        assert 3 / 45 <= round(done[head] / operations[head], 4) <= 48 / 45
+        operations[head] = done[head]
+    assert done == operations
+    assert total("network_operations_total") == pytest.approx(sum(operations))
     assert total("network_gops") == pytest.approx(sum(operations) / seconds("network") / 1e9)
     times = [
         *samples(server, "yolo_layer_seconds_total", kind="conv+pool"),  # These come first.

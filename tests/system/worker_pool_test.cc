@@ -26,17 +26,39 @@ TEST(WorkerPoolTest, RunsEachIndexOnceWhileSeveralLoopsCompete) {
   EXPECT_EQ(wrong, 0);
 }
 
-TEST(WorkerPoolTest, IdleWorkersJoinALoop) {
+TEST(WorkerPoolTest, IdleWorkersJoinEachLoopAndKeepTheirIndices) {
   WorkerPool pool(3);
-  std::latch all_inside(3);
-  std::vector<int> workers(3);
   pool.Run([&] {
-    pool.ParallelFor(3, [&](int i) {
-      workers[i] = WorkerPool::CurrentWorker();
-      all_inside.arrive_and_wait();
-    });
+    const int owner = WorkerPool::CurrentWorker();
+    for (int loop = 0; loop < 20; ++loop) {
+      std::latch all_inside(3);
+      std::vector<int> workers(3);
+      pool.ParallelFor(3, [&](int i) {
+        workers[i] = WorkerPool::CurrentWorker();
+        all_inside.arrive_and_wait();
+      });
+      EXPECT_THAT(workers, ::testing::ElementsAre(owner, (owner + 1) % 3, (owner + 2) % 3));
+    }
   });
-  EXPECT_THAT(workers, ::testing::UnorderedElementsAre(0, 1, 2));
+}
+
+TEST(WorkerPoolTest, DoesABusyWorkersPartOfALoop) {
+  std::latch started(1);
+  std::latch finished(1);
+  WorkerPool pool(2);
+  pool.Run([&] {
+    EXPECT_FALSE(pool.AllBusy());
+    pool.Post([&] {
+      started.count_down();
+      finished.wait();
+    });
+    started.wait();
+    EXPECT_TRUE(pool.AllBusy());
+    int sum = 0;
+    pool.ParallelFor(10, [&](int i) { sum += i; });
+    EXPECT_EQ(sum, 45);
+    finished.count_down();
+  });
 }
 
 TEST(WorkerPoolTest, UrgentTasksOvertakeAndAllFinishBeforeThePoolEnds) {

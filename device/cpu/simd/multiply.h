@@ -6,7 +6,10 @@
 
 namespace yolo::device::cpu {
 
-enum class Walk { kPlain, kPooled, kPrefetching };
+enum class Walk { kPlain, kPooled, kScattered };
+
+template <typename F>
+constexpr bool kPrefetches = requires { F::Isa::kPrefetches; };
 
 // kPlanes output planes by kVectors vectors of pixels, held in registers throughout.
 template <typename F, int kPlanes, int kVectors, Walk kWalk, bool kBytes>
@@ -57,7 +60,7 @@ class Tile {
     for (const int32_t* run_end = product.run_ends;; ++run_end) {
       const int32_t* const stop = offsets + (F::kWide ? *run_end : product.steps);
       do {
-        if (kWalk == Walk::kPrefetching)
+        if (kWalk != Walk::kPlain && kPrefetches<F>)
           __builtin_prefetch(input + offset[kPrefetchSteps] + F::kWords);
         I32 codes[kVectors];
         Unroll<kVectors>([&](int v)
@@ -115,9 +118,9 @@ void Multiply(const Product& product) {
     if (product.planes != kPlanes || kPlanes <= index) return;
     if (product.pooled)
       return MultiplyTiles<F, kPlanes, kVectors, Walk::kPooled, kBytes>(product, 0);
-    if constexpr (requires { F::Isa::kPrefetches; }) {
+    if constexpr (kPrefetches<F>) {
       if (product.scattered)
-        return MultiplyTiles<F, kPlanes, kVectors, Walk::kPrefetching, kBytes>(product, 0);
+        return MultiplyTiles<F, kPlanes, kVectors, Walk::kScattered, kBytes>(product, 0);
     }
     MultiplyTiles<F, kPlanes, kVectors, Walk::kPlain, kBytes>(product, 0);
   });

@@ -21,7 +21,19 @@ constexpr int64_t kLargeBandBytes = 400 << 10;
 // Rows per row that neighbouring bands both copy.
 constexpr int kRowsPerHalo = 4;
 
-class ProductStep final : public Step {
+// Whether each thread had better make the planes that it will read in the next layer. For that it
+// reads all of the input, so this must be the less to fetch.
+bool FeedsWholePlanes(const StepInputs& inputs) {
+  const model::Network& network = inputs.plan.network;
+  const model::Shape& shape = inputs.layer().shape;
+  return inputs.threads > 1 && KeepsPlanesWhole(shape) &&
+         shape.size() >= inputs.threads * inputs.in_shape().size() &&
+         std::ranges::any_of(network.layers, [&](const model::Layer& reader) {
+           return network.IsDepthwise(reader) && reader.inputs[0] == inputs.index;
+         });
+}
+
+class ProductStep final : public PatchStep {
  public:
   explicit ProductStep(const StepInputs& inputs)
       : kernels_(inputs.kernels),
@@ -36,16 +48,31 @@ class ProductStep final : public Step {
         copied_planes_(DivideUp(std::ssize(in_planes_), bytes_ ? 2 : 1)),
         period_(layer_.pooled ? 2 : layer_.window.stride),
         extent_(layer_.window.size + (layer_.pooled ? 1 : 0)),
-        vectors_(DivideUp(layer_.shape.pixels(), kernels_.vector_words)),
-        tiles_(DivideUp(vectors_, kernels_.tile_vectors)) {
+        vectors_(DivideUp(layer_.shape.pixels(), kernels_.vector_words)) {
+    planes_ = static_cast<int>(out_.planes.size());
+    strip_pixels_ = kernels_.tile_vectors * kernels_.vector_words;
+    strips_ = DivideUp(vectors_, kernels_.tile_vectors);
     Divide(inputs);
     bytes_ ? PlaceBytes() : PlaceHalves(inputs);
     offsets_.resize(offsets_.size() + kPrefetchSteps);
   }
 
   void Run(int task, const Workplace& place) const override {
-    const int band = task / shares_;
-    const Share tiles(tiles_, bands_, band);
+    Multiply(Share(strips_, shared_bands_, task / shares_),
+             Share(static_cast<int>(weights_.blocks.size()), shares_, task % shares_), place);
+  }
+
+  void RunPatch(Range tiles, Range planes, const Workplace& place) const override {
+    const auto block_after = [&](int plane) {
+      return static_cast<int>(
+          std::ranges::upper_bound(weights_.blocks, plane, {}, &Block::first_plane) -
+          weights_.blocks.begin());
+    };
+    Multiply(tiles, {block_after(planes.begin) - 1, block_after(planes.end - 1)}, place);
+  }
+
+ private:
+  void Multiply(Range tiles, Range blocks, const Workplace& place) const {
     const int first_vector = tiles.begin * kernels_.tile_vectors;
     const int vectors = std::min(tiles.size() * kernels_.tile_vectors, vectors_ - first_vector);
     const int first = first_vector * kernels_.vector_words;
@@ -59,13 +86,13 @@ class ProductStep final : public Step {
                     .layer = requantizer_.layer(),
                     .out_plane_words = out_.plane_words};
     if (copies_input()) {
-      if (std::exchange(place.scratch_holds, band) != band) {
+      const int64_t copy = int64_t{tiles.begin} * strips_ + tiles.end;
+      if (std::exchange(place.scratch_holds, copy) != copy) {
         CopyBand(first, std::min(first + vectors * kernels_.vector_words, layer_.shape.pixels()),
                  place);
       }
       product.input = place.scratch + (flat() ? 0 : first % layer_.shape.width);
     }
-    const Share blocks(static_cast<int>(weights_.blocks.size()), shares_, task % shares_);
     for (int b = blocks.begin; b < blocks.end; ++b) {
       const Block& block = weights_.blocks[b];
       product.planes = block.planes;
@@ -85,7 +112,6 @@ class ProductStep final : public Step {
     }
   }
 
- private:
   // Each output pixel reads only the input pixel in its own place.
   bool flat() const { return extent_ == 1 && period_ == 1; }
   bool copies_input() const { return !flat() || bytes_; }
@@ -100,27 +126,29 @@ class ProductStep final : public Step {
   // Cuts the pixels into bands, and where that leaves too few tasks, the blocks into shares.
   void Divide(const StepInputs& inputs) {
     const int width = layer_.shape.width;
-    const int tile_pixels = kernels_.tile_vectors * kernels_.vector_words;
-    const int64_t weight_words = std::ssize(out_.planes) * weights_.words_per_plane;
+    const int all_pixels = layer_.shape.pixels();
+    const int64_t weight_words = planes_ * weights_.words_per_plane;
     const bool small = weight_words * kWordBytes <= kSmallWeightBytes;
     const int64_t bytes_per_pixel = int64_t{copied_planes_} * extent_ * row_phases() * kWordBytes;
-    const int64_t least_pixels = std::max(tile_pixels, kRowsPerHalo * halo_rows() * width);
-    const int64_t band_pixels =
-        std::max((small ? kSmallBandBytes : kLargeBandBytes) / bytes_per_pixel, least_pixels);
+    const int least_pixels = std::max(strip_pixels_, kRowsPerHalo * halo_rows() * width);
+    const bool by_planes = FeedsWholePlanes(inputs);
+    const int64_t band_bytes = small && !by_planes ? kSmallBandBytes : kLargeBandBytes;
+    bands_ = DivideUp(all_pixels, std::max<int64_t>(band_bytes / bytes_per_pixel, least_pixels));
 
     constexpr int kOperationsToRequantize = 20;
-    const int wanted =
-        inputs.TasksFor(vectors_ * (weight_words * positions() +
-                                    kOperationsToRequantize * std::ssize(out_.planes)));
-    bands_ = DivideUp(layer_.shape.pixels(), band_pixels);
-    if (small)
-      bands_ = std::max(bands_, std::min<int>(wanted, layer_.shape.pixels() / least_pixels));
-    bands_ = std::min(bands_, tiles_);
-    shares_ = std::min(DivideUp(wanted, bands_), static_cast<int>(weights_.blocks.size()));
-    tasks_ = bands_ * shares_;
+    const int wanted = inputs.TasksFor(
+        vectors_ * (weight_words * positions() + int64_t{kOperationsToRequantize} * planes_));
+    shared_bands_ = bands_;
+    if (small && !by_planes) {
+      const int useful = std::min({wanted, inputs.threads, all_pixels / least_pixels});
+      shared_bands_ = bands_ < inputs.threads ? std::max(bands_, useful)
+                                              : std::min(inputs.Evenly(bands_), strips_);
+    }
+    shares_ = std::min(DivideUp(wanted, shared_bands_), static_cast<int>(weights_.blocks.size()));
+    tasks_ = shared_bands_ * shares_;
 
     if (!copies_input()) return;
-    const int pixels = DivideUp(tiles_, bands_) * tile_pixels;
+    const int pixels = DivideUp(strips_, bands_) * strip_pixels_;
     // A band can start and end within a row.
     const int rows = std::min(DivideUp(pixels, width) + 1, layer_.shape.height);
     copy_words_ = OddLines((flat() ? pixels : (rows + halo_rows()) * width) + kMaxVectorWords);
@@ -204,8 +232,6 @@ class ProductStep final : public Step {
   const int period_;  // Input pixels from one output pixel to the next.
   const int extent_;  // The side of the input square that one output pixel depends on.
   const int vectors_;
-  const int tiles_;
-  int bands_ = 0;
   int shares_ = 0;
   int copy_words_ = 0;
   std::vector<int32_t> offsets_;
@@ -214,7 +240,7 @@ class ProductStep final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> MakeProductStep(const StepInputs& inputs) {
+std::unique_ptr<PatchStep> MakeProductStep(const StepInputs& inputs) {
   return std::make_unique<ProductStep>(inputs);
 }
 

@@ -31,7 +31,7 @@ std::vector<Pattern> PackDepthwise(const StepInputs& inputs, const DepthwiseLayo
   return patterns;
 }
 
-class SlideStep final : public Step {
+class SlideStep final : public PatchStep {
  public:
   explicit SlideStep(const StepInputs& inputs)
       : kernels_(inputs.kernels),
@@ -57,11 +57,14 @@ class SlideStep final : public Step {
 
     padded_width_ = PaddedLength(out_shape_.width);
     // Rows shorter than a vector spill into the next, so one task must have them all.
-    const int most_rows =
-        out_shape_.width < kernels_.vector_words
-            ? out_shape_.height
-            : std::max(kBandWords / padded_width_ / window_.stride, 2 * window_.size);
-    bands_ = DivideUp(out_shape_.height, most_rows);
+    strip_rows_ = out_shape_.width < kernels_.vector_words ? out_shape_.height : 1;
+    strip_pixels_ = strip_rows_ * out_shape_.width;
+    bands_ = DivideUp(out_shape_.height,
+                      std::max(kBandWords / padded_width_ / window_.stride, 2 * window_.size));
+    planes_ = static_cast<int>(out_planes_.size());
+    strips_ = out_shape_.height / strip_rows_;
+    bands_ = std::min(bands_, strips_);
+    shared_bands_ = KeepsPlanesWhole(in_shape_) ? bands_ : std::min(inputs.Evenly(bands_), strips_);
     padded_words_ = PaddedLength(DivideUp(out_shape_.height, bands_)) * padded_width_ + kGuardWords;
     scratch_words_ = padded_words_ + padded_width_ + kGuardWords;
 
@@ -72,11 +75,17 @@ class SlideStep final : public Step {
   }
 
   void Run(int task, const Workplace& place) const override {
-    const int planes = static_cast<int>(out_planes_.size());
     const Share share(pieces(), tasks_, task);
-    for (int piece = share.begin; piece < share.end; ++piece) {
-      const int plane = piece % planes;
-      const Share rows(out_shape_.height, bands_, piece / planes);
+    for (int band = share.begin / planes_; band * planes_ < share.end; ++band) {
+      const int first = band * planes_;
+      RunPatch(Share(strips_, shared_bands_, band),
+               {std::max(share.begin - first, 0), std::min(share.end - first, planes_)}, place);
+    }
+  }
+
+  void RunPatch(Range strips, Range planes, const Workplace& place) const override {
+    const Range rows{strips.begin * strip_rows_, strips.end * strip_rows_};
+    for (int plane = planes.begin; plane < planes.end; ++plane) {
       kernels_.crop({place.arena + in_planes_[plane], in_shape_.width, in_shape_.height,
                      paddings_[plane], rows.begin * window_.stride - window_.pad_before,
                      -window_.pad_before, 1, padded_width_, PaddedLength(rows.size()),
@@ -92,7 +101,7 @@ class SlideStep final : public Step {
         kernels_.max_pool(slide, place.scratch + padded_words_);
         continue;
       }
-      slide.weights = &weights_[weights_.size() / planes * plane];
+      slide.weights = &weights_[weights_.size() / planes_ * plane];
       slide.constants = requantizer_.plane(plane);
       slide.layer = requantizer_.layer();
       kernels_.depthwise(slide);
@@ -100,7 +109,7 @@ class SlideStep final : public Step {
   }
 
  private:
-  int pieces() const { return bands_ * static_cast<int>(out_planes_.size()); }
+  int pieces() const { return shared_bands_ * planes_; }
   int PaddedLength(int outputs) const { return (outputs - 1) * window_.stride + window_.size; }
 
   PackedRequantizer requantizer_;
@@ -114,12 +123,12 @@ class SlideStep final : public Step {
   std::vector<Pattern> weights_;  // Empty for a max-pool.
   int padded_width_ = 0;
   int padded_words_ = 0;
-  int bands_ = 0;
+  int strip_rows_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Step> MakeSlideStep(const StepInputs& inputs) {
+std::unique_ptr<PatchStep> MakeSlideStep(const StepInputs& inputs) {
   return std::make_unique<SlideStep>(inputs);
 }
 

@@ -1,5 +1,8 @@
 // The output is cut into squares, numbered along their rows, and those into bands. A band's input
 // is transformed once, and then multiplied by each block of channels in turn.
+//
+// A 5x5 or 6x6 convolution with stride 2 is a 3x3 one over four "phases" of each input plane: its
+// even and odd rows and columns.
 #include <numeric>
 #include <utility>
 
@@ -16,22 +19,49 @@ constexpr int kBandTiles = 4;
 // Beyond this, filters are transformed anew for each band, which is quicker than fetching them.
 constexpr int64_t kKeptWeightBytes = 2 << 20;
 
+constexpr int kPlaneTerms = 2 * 9;
+
+int PhasedPlanes(const StepInputs& inputs) {
+  const int stride = inputs.layer().window.stride;
+  return static_cast<int>(inputs.in().planes.size()) * stride * stride;
+}
+
+// [output][input plane][phase][channel of the plane][tap]
+std::vector<int16_t> PhasedFilters(const StepInputs& inputs) {
+  const auto [size, stride, pad_before, pad_after] = inputs.layer().window;
+  const int64_t terms = PhasedPlanes(inputs) * kPlaneTerms;
+  std::vector<int> places;
+  for (int in = 0; in < inputs.in_shape().channels; ++in) {
+    for (int y = 0; y < size; ++y) {
+      for (int x = 0; x < size; ++x) {
+        const int plane = (in / 2 * stride + y % stride) * stride + x % stride;
+        places.push_back(plane * kPlaneTerms + in % 2 * 9 + y / stride * 3 + x / stride);
+      }
+    }
+  }
+  std::vector<int16_t> filters(inputs.layer().shape.channels * terms);
+  const int16_t* weight = inputs.integers().weights.data();
+  for (int64_t first = 0; first < std::ssize(filters); first += terms) {
+    for (const int place : places) filters[first + place] = *weight++;
+  }
+  return filters;
+}
+
 // Cuts the input planes into the longest runs whose sums, on any image, leave `scale_bits` of 32
 // to spare. Any one plane's do.
-std::vector<int32_t> RunEnds(const StepInputs& inputs, int scale_bits) {
+std::vector<int32_t> RunEnds(const StepInputs& inputs, std::span<const int16_t> filters,
+                             int scale_bits) {
   const Limits limits = LimitsOf(inputs.plan.precision);
-  const int terms = inputs.plan.network.Terms(inputs.layer());
-  const int planes = static_cast<int>(inputs.in().planes.size());
-  constexpr int kPlaneTerms = 2 * 9;
+  const int planes = PhasedPlanes(inputs);
+  const int terms = planes * kPlaneTerms;
   std::vector<int32_t> ends;
   for (int begin = 0; begin < planes; begin = ends.back()) {
     int end = planes;
-    for (std::span rest(inputs.integers().weights); !rest.empty(); rest = rest.subspan(terms)) {
+    for (std::span rest = filters; !rest.empty(); rest = rest.subspan(terms)) {
       int64_t total = 0;
       int64_t magnitude = 0;
       for (int plane = begin; plane < end; ++plane) {
-        const int first = plane * kPlaneTerms;
-        for (const int weight : rest.subspan(first, std::min(kPlaneTerms, terms - first))) {
+        for (const int weight : rest.subspan(plane * kPlaneTerms, kPlaneTerms)) {
           total += weight;
           magnitude += std::abs(weight);
         }
@@ -49,13 +79,15 @@ std::vector<int32_t> RunEnds(const StepInputs& inputs, int scale_bits) {
 template <int kOutputs>
 class WinogradStep final : public Step {
  public:
-  WinogradStep(const StepInputs& inputs, const WinogradKernels& winograd)
+  WinogradStep(const StepInputs& inputs, const WinogradKernels& winograd,
+               std::span<const int16_t> filters)
       : kernels_(inputs.kernels),
         winograd_(winograd),
-        run_ends_(RunEnds(inputs, Form::kScaleBits)),
+        run_ends_(RunEnds(inputs, filters, Form::kScaleBits)),
         layer_(inputs.layer()),
         in_shape_(inputs.in_shape()),
         in_planes_(inputs.in().planes),
+        planes_in_(PhasedPlanes(inputs)),
         out_(inputs.out()),
         paddings_(ZeroPointWords(inputs)),
         requantizer_(inputs, Lanes::kByChannel),
@@ -66,10 +98,10 @@ class WinogradStep final : public Step {
         tiles_(DivideUp(count_, tile_words_)),
         blocks_(DivideUp(std::ssize(out_.planes), kernels_.block_planes)),
         block_channels_(kernels_.block_planes * kernels_.word_channels),
-        weight_pitch_(OddLines(std::ssize(in_planes_) * block_channels_)),
+        weight_pitch_(OddLines(int64_t{planes_in_} * block_channels_)),
         block_words_(kPositions * weight_pitch_),
         keeps_transformed_(blocks_ * block_words_ * kWordBytes <= kKeptWeightBytes),
-        weights_(PackFilters(inputs.integers().weights)) {
+        weights_(PackFilters(filters)) {
     if (keeps_transformed_) {
       WordBuffer transformed(blocks_ * block_words_);
       for (int block = 0; block < blocks_; ++block)
@@ -86,7 +118,7 @@ class WinogradStep final : public Step {
                   : std::min(blocks_, inputs.threads / std::gcd(bands_, inputs.threads));
     tasks_ = bands_ * shares_;
     const int band_words = band_tiles * tile_words_;
-    position_pitch_ = OddLines(band_words * std::ssize(in_planes_));
+    position_pitch_ = OddLines(int64_t{band_words} * planes_in_);
     sums_at_ = kPositions * position_pitch_;
     carried_at_ = sums_at_ + kPositions * band_words * block_channels_;
     weights_at_ = 2 * carried_at_ - sums_at_;
@@ -115,7 +147,7 @@ class WinogradStep final : public Step {
            .weights = keeps_transformed_ ? weights_.data() + block * block_words_ : fresh,
            .weight_pitch = weight_pitch_,
            .upcoming = keeps_transformed_ ? nullptr : Taps((block + 1) % blocks_),
-           .planes_in = static_cast<int>(in_planes_.size()),
+           .planes_in = planes_in_,
            .run_ends = run_ends_.data(),
            .planes_out = std::min(kernels_.block_planes, planes - plane),
            .vectors = DivideUp(end - first, kernels_.vector_words),
@@ -141,7 +173,7 @@ class WinogradStep final : public Step {
   const Word* Taps(int64_t block) const { return weights_.data() + block * 9 * weight_pitch_; }
 
   // [block][tap][input plane][channel of the block]
-  WordBuffer PackFilters(const std::vector<int16_t>& filters) const {
+  WordBuffer PackFilters(std::span<const int16_t> filters) const {
     const int64_t words = int64_t{blocks_} * 9 * weight_pitch_;
     WordBuffer packed(words);
     std::fill_n(packed.data(), words, 0);
@@ -149,7 +181,7 @@ class WinogradStep final : public Step {
     for (int out = 0; out < layer_.shape.channels; ++out) {
       Word* const first =
           packed.data() + out / block_channels_ * (words / blocks_) + out % block_channels_;
-      for (int in = 0; in < in_shape_.channels; ++in) {
+      for (int in = 0; in < 2 * planes_in_; ++in) {
         for (int tap = 0; tap < 9; ++tap)
           first[tap * weight_pitch_ + in / 2 * block_channels_] |= InSlot(*weight++, in % 2, 2);
       }
@@ -174,19 +206,22 @@ class WinogradStep final : public Step {
 
   void TransformBand(int first, int end, const Workplace& place) const {
     const int top = first / across_;
-    const int64_t tile_pitch = std::ssize(in_planes_) * tile_words_;
+    const int64_t tile_pitch = int64_t{planes_in_} * tile_words_;
     Word* const padded = place.scratch + padded_at_;
-    for (int plane = 0; plane < std::ssize(in_planes_); ++plane) {
-      kernels_.crop({.plane = place.arena + in_planes_[plane],
-                     .plane_width = in_shape_.width,
-                     .plane_height = in_shape_.height,
-                     .padding = paddings_[plane],
-                     .top = top * kOutputs - layer_.window.pad_before,
-                     .left = -layer_.window.pad_before,
-                     .step = 1,
-                     .width = padded_width(),
-                     .height = (DivideUp(end, across_) - top) * kOutputs + 2,
-                     .out = padded});
+    const int stride = layer_.window.stride;
+    for (int plane = 0; plane < planes_in_; ++plane) {
+      const int source = plane / stride / stride;
+      kernels_.crop(
+          {.plane = place.arena + in_planes_[source],
+           .plane_width = in_shape_.width,
+           .plane_height = in_shape_.height,
+           .padding = paddings_[source],
+           .top = top * kOutputs * stride + plane / stride % stride - layer_.window.pad_before,
+           .left = plane % stride - layer_.window.pad_before,
+           .step = stride,
+           .width = padded_width(),
+           .height = (DivideUp(end, across_) - top) * kOutputs + 2,
+           .out = padded});
       winograd_.transform({.padded = padded,
                            .padded_width = padded_width(),
                            .corners = &corners_[first],
@@ -203,6 +238,7 @@ class WinogradStep final : public Step {
   const model::Layer layer_;
   const model::Shape in_shape_;
   const std::vector<int32_t> in_planes_;
+  const int planes_in_;  // Counting each phase.
   const PlacedTensor out_;
   const std::vector<Word> paddings_;
   const PackedRequantizer requantizer_;
@@ -233,8 +269,8 @@ class WinogradStep final : public Step {
 std::unique_ptr<Step> MakeWinogradStep(const StepInputs& inputs) {
   const model::Layer& layer = inputs.layer();
   if (inputs.kernels.winograd2.convolve == nullptr || layer.op != model::Op::kConv ||
-      layer.window.size != 3 || layer.window.stride != 1 || layer.groups != 1 ||
-      inputs.plan.precision == Precision::kInt16 || inputs.in_shape().channels < kLeastChannels ||
+      DivideUp(layer.window.size, layer.window.stride) != 3 || layer.groups != 1 ||
+      inputs.plan.precision == Precision::kInt16 || 2 * PhasedPlanes(inputs) < kLeastChannels ||
       layer.shape.channels < kLeastChannels) {
     return nullptr;
   }
@@ -246,9 +282,11 @@ std::unique_ptr<Step> MakeWinogradStep(const StepInputs& inputs) {
     return DivideUp(squares, inputs.kernels.vector_words) * (outputs + 2) * (outputs + 2);
   };
   if (inputs.plan.precision == Precision::kInt8 && products(4) < products(2))
-    return std::make_unique<WinogradStep<4>>(inputs, inputs.kernels.winograd4);
+    return std::make_unique<WinogradStep<4>>(inputs, inputs.kernels.winograd4,
+                                             PhasedFilters(inputs));
   if (products(2) < products(1))
-    return std::make_unique<WinogradStep<2>>(inputs, inputs.kernels.winograd2);
+    return std::make_unique<WinogradStep<2>>(inputs, inputs.kernels.winograd2,
+                                             PhasedFilters(inputs));
   return nullptr;
 }
 
