@@ -22,6 +22,7 @@ yolo_fuzz_target(jpeg_scan yolo_image_samples)
 yolo_fuzz_target(model_file yolo_compiler yolo_random_plan)
 yolo_fuzz_target(onnx_import yolo_onnx)
 yolo_fuzz_target(raw_frame yolo_image)
+yolo_fuzz_target(request_payloads yolo_payloads yolo_kserve_proto yolo_proto)
 
 # Never built. It gives clang-tidy a command for the file in any build.
 add_library(yolo_libfuzzer_entry OBJECT EXCLUDE_FROM_ALL libfuzzer_entry.cc)
@@ -29,4 +30,4 @@ target_compile_definitions(yolo_libfuzzer_entry PRIVATE YOLO_FUZZ_TARGET=raw_fra
 
 yolo_test(mutation_test SOURCES mutation_test.cc
   LIBRARIES yolo_fuzz_card_protocol yolo_fuzz_darknet_weights yolo_fuzz_raw_frame
-            yolo_mutate_message)
+            yolo_fuzz_request_payloads yolo_mutate_message)

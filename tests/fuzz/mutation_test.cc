@@ -38,6 +38,10 @@ TEST(AnyMutation, OfARawImageGivesAWholeFrameOrAnError) {
   ExpectSomeAcceptedAndSomeRefused(raw_frame, 5000);
 }
 
+TEST(AnyMutation, OfARequestIsReadAsProtocolBuffersWould) {
+  ExpectSomeAcceptedAndSomeRefused(request_payloads, 5000);
+}
+
 TEST(AnyMutation, OfACardsMessageIsRefusedOrSafeToUse) {
   ExpectSomeAcceptedAndSomeRefused(card_protocol, 5000);
 }

@@ -26,6 +26,7 @@ extern const Target jpeg_scan;
 extern const Target model_file;
 extern const Target onnx_import;
 extern const Target raw_frame;
+extern const Target request_payloads;
 
 inline void Expect(bool kept, const char* promise) {
   if (kept) return;
