@@ -1,6 +1,9 @@
 #include "device/cpu/isa.h"
 
 #include <sys/auxv.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
 
 #include "absl/strings/str_join.h"
 #include "system/status.h"
@@ -11,6 +14,8 @@ std::string IsaName(Isa isa) {
   switch (isa) {
     case Isa::kAvx2:
       return "avx2";
+    case Isa::kAvxVnni:
+      return "avx-vnni";
     case Isa::kAvx512Vnni:
       return "avx512-vnni";
     case Isa::kNeon:
@@ -26,7 +31,14 @@ std::string IsaName(Isa isa) {
 std::vector<Isa> SupportedIsas() {
   std::vector<Isa> isas = {Isa::kPortable};
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2")) isas.push_back(Isa::kAvx2);
+  if (__builtin_cpu_supports("avx2")) {
+    isas.push_back(Isa::kAvx2);
+    // Clang 16's __builtin_cpu_supports does not know this one.
+    unsigned features = 0;
+    unsigned others = 0;
+    __get_cpuid_count(7, 1, &features, &others, &others, &others);
+    if ((features & bit_AVXVNNI) != 0) isas.push_back(Isa::kAvxVnni);
+  }
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni")) {
     isas.push_back(Isa::kAvx512Vnni);
@@ -54,6 +66,7 @@ absl::StatusOr<Isa> ChooseIsa(const std::string& name) {
 KernelSet KernelsFor([[maybe_unused]] Isa isa, Precision precision) {
 #if defined(__x86_64__)
   if (isa == Isa::kAvx512Vnni) return Avx512VnniKernels(precision);
+  if (isa == Isa::kAvxVnni) return AvxVnniKernels(precision);
   if (isa == Isa::kAvx2) return Avx2Kernels(precision);
 #elif defined(__aarch64__)
   if (isa == Isa::kNeonDot) return NeonDotKernels(precision);

@@ -10,9 +10,9 @@
 
 namespace yolo::device::cpu {
 
-enum class Isa { kPortable, kAvx2, kAvx512Vnni, kNeon, kNeonDot };
+enum class Isa { kPortable, kAvx2, kAvxVnni, kAvx512Vnni, kNeon, kNeonDot };
 
-// "portable", "avx2", "avx512-vnni", "neon" or "neon-dot".
+// "portable", "avx2", "avx-vnni", "avx512-vnni", "neon" or "neon-dot".
 std::string IsaName(Isa isa);
 
 // Those that this processor can run, slowest first. Never empty.

@@ -52,6 +52,13 @@ void PrintPeaks() {
   std::cout << R"("avx2": {"8": )" << MacsPerSecond(32, bytes) << R"(, "16": )"
             << MacsPerSecond(16, halves) << "}";
 
+  if (__builtin_cpu_supports("avxvnni")) {
+    const auto vex_bytes = YOLO_MAC_LOOP("ymm", "%{vex%} vpdpbusd %%ymm14, %%ymm15, %%ymm\\r");
+    const auto vex_halves = YOLO_MAC_LOOP("ymm", "%{vex%} vpdpwssd %%ymm14, %%ymm15, %%ymm\\r");
+    std::cout << R"(, "avx-vnni": {"8": )" << MacsPerSecond(32, vex_bytes) << R"(, "16": )"
+              << MacsPerSecond(16, vex_halves) << "}";
+  }
+
   if (!__builtin_cpu_supports("avx512vnni")) return;
   const auto vnni_bytes = YOLO_MAC_LOOP("zmm", "vpdpbusd %%zmm14, %%zmm15, %%zmm\\r");
   const auto vnni_halves = YOLO_MAC_LOOP("zmm", "vpdpwssd %%zmm14, %%zmm15, %%zmm\\r");

@@ -18,7 +18,7 @@ constexpr hls::Options kOptions{
     .min_score = hls::kOne / 8, .max_overlap = hls::kOne / 2, .max_detections = 50};
 
 #if defined(__x86_64__)
-constexpr Isa kIsas[] = {Isa::kPortable, Isa::kAvx2, Isa::kAvx512Vnni};
+constexpr Isa kIsas[] = {Isa::kPortable, Isa::kAvx2, Isa::kAvxVnni, Isa::kAvx512Vnni};
 #else
 constexpr Isa kIsas[] = {Isa::kPortable, Isa::kNeon, Isa::kNeonDot};
 #endif
@@ -214,7 +214,8 @@ INSTANTIATE_TEST_SUITE_P(All, EngineTest,
                            return name;
                          });
 
-// tests/cross/run.sh says what each emulated processor has, so that no kernel is skipped unseen.
+// The scripts in tests/cross say what each emulated processor has, so that no kernel is skipped
+// unseen.
 TEST(IsaTest, ChoosesTheFastestThatTheProcessorHas) {
   const char* const expected = std::getenv("YOLO_TEST_ISA");
   if (expected == nullptr) GTEST_SKIP() << "YOLO_TEST_ISA does not say which that is";

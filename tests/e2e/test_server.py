@@ -227,8 +227,7 @@ def test_every_instruction_set_and_thread_count_gives_the_same_bytes(server: Ser
         return reply.SerializeToString()
 
     best = server.status().devices[0].description.split(",")[0]
-    isas = ["portable", *(["neon", "neon-dot"] if "neon" in best else ["avx2", "avx512-vnni"])]
-    for isa in isas[: isas.index(best) + 1]:
+    for isa in sorted({"portable", {"neo": "neon", "avx": "avx2"}.get(best[:3], best), best}):
         for threads in (1, 3):
             with Server(DIGITS_MODEL, "--isa", isa, "--threads", threads) as other:
                 assert other.status().devices[0].description.startswith(f"{isa}, {threads} thread")

@@ -209,6 +209,7 @@ struct KernelSet {
   int code_offset;   // Sums of products take each code less this, and the bias must make up for it.
   int block_planes;  // Output planes and
   int tile_vectors;  // vectors of pixels whose sums fill the registers.
+  bool bytes_saturate;  // In multiply_bytes.
 
   // Spreads pixels of four bytes over as many planes as three channels take.
   void (*load_frame)(const uint8_t* pixels, int count, Word* out, int plane_words, int planes);
@@ -242,6 +243,7 @@ struct KernelSet {
 
 KernelSet PortableKernels(Precision precision);
 KernelSet Avx2Kernels(Precision precision);
+KernelSet AvxVnniKernels(Precision precision);
 KernelSet Avx512VnniKernels(Precision precision);
 KernelSet NeonKernels(Precision precision);
 KernelSet NeonDotKernels(Precision precision);

@@ -68,7 +68,7 @@ class Tile {
         ForEachSum([&](int o, int v) YOLO_INLINE {
           I32& sum = sums[o][v].low;
           if constexpr (kBytes) {
-            sum = F::Isa::DotSmallBytes(sum, codes[v], F::Isa::Broadcast(weights + o));
+            sum = F::Isa::DotPackedBytes(sum, codes[v], F::Isa::Broadcast(weights + o));
           } else {
             sum = F::template DotWord<kOutputs>(sum, codes[v], weights, o);
           }
@@ -82,8 +82,8 @@ class Tile {
       for (int i = 0; i < product.repairs; ++i, offset += kOutputs, weights += kOutputs) {
         ForEachSum([&](int o, int v) YOLO_INLINE {
           I32& sum = sums[o][v].low;
-          sum = F::Isa::DotSmallBytes(sum, F::Load(input + offset[o] + v * F::kWords),
-                                      F::Isa::Broadcast(weights + o));
+          sum = F::Isa::DotPackedBytes(sum, F::Load(input + offset[o] + v * F::kWords),
+                                       F::Isa::Broadcast(weights + o));
         });
       }
     }

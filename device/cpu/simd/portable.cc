@@ -18,10 +18,10 @@ struct Portable {
   // With this comes Lookup64, which finds an int8 curve's segments for two vectors at once by
   // shuffling registers. It takes their places, counted from the middle and not yet clamped.
   static constexpr bool kHasLookup64 = false;
-  // Five more are optional. DotSmallBytes is DotBytes for ByteWeights only. kPrefetches asks for
-  // scattered input early. Broadcast loads a word into every lane. DotBytes takes kCodeOffset from
-  // each code. DotLane<kLane> is the dot product that the format uses, with that one word of
-  // `weights` for every lane.
+  // Five more are optional. DotPackedBytes is DotBytes for ByteWeights only, and comes with
+  // kBytesSaturate. kPrefetches asks for scattered input early. Broadcast loads a word into every
+  // lane. DotBytes takes kCodeOffset from each code. DotLane<kLane> is the dot product that the
+  // format uses, with that one word of `weights` for every lane.
 
   template <typename Lane>
   static I16 EachHalf(const Lane& lane) {

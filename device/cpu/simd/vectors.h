@@ -57,7 +57,8 @@ struct Format {
   static constexpr int kChannels = kWordChannels;
   static constexpr bool kWide = kIsWide;
   static constexpr int kWords = sizeof(I32) / sizeof(Word);
-  static constexpr bool kHasSmallBytes = !kWide && requires { &Isa::DotSmallBytes; };
+  static constexpr bool kPacksBytes = !kWide && requires { &Isa::DotPackedBytes; };
+  static constexpr bool kBytesSaturate = requires { requires Isa::kBytesSaturate; };
   static constexpr int kCodeOffset = [] {
     if constexpr (requires { Isa::kCodeOffset; }) return Isa::kCodeOffset;
     return 0;

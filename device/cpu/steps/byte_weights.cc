@@ -6,7 +6,7 @@
 namespace yolo::device::cpu {
 namespace {
 
-// In hundredths of a Zen 3's cycle, for one vector.
+// In hundredths of a Zen 3's cycle, for one vector. With AVX-VNNI, bytes cost as much as halves.
 constexpr int64_t kHalvesProductCost = 67;
 constexpr int64_t kBytesProductCost = 108;
 constexpr int64_t kRepairCost = 150;
@@ -26,6 +26,7 @@ std::optional<ByteWeights> ByteWeights::Make(const StepInputs& inputs,
   const model::Layer& layer = inputs.layer();
   if (inputs.kernels.multiply_bytes == nullptr || layer.op != model::Op::kConv || layer.groups != 1)
     return std::nullopt;
+  const bool saturates = inputs.kernels.bytes_saturate;
   const int taps = layer.window.size * layer.window.size;
   ByteWeights bytes{.steps = DivideUp(std::ssize(inputs.in().planes), 2) * taps};
   // A wider window copies its input in any case.
@@ -44,8 +45,9 @@ std::optional<ByteWeights> ByteWeights::Make(const StepInputs& inputs,
           return index < halves.steps ? own[index * channels + c] & kEvenBytes : 0;
         };
         const Word whole = low_bytes(0) | low_bytes(1) << 8;
-        block.words[step * channels + c] = MaySaturate(whole) ? low_bytes(0) : whole;
-        if (!MaySaturate(whole)) continue;
+        const bool repaired = saturates && MaySaturate(whole);
+        block.words[step * channels + c] = repaired ? low_bytes(0) : whole;
+        if (!repaired) continue;
         block.repairs = std::max(block.repairs, repair + 1);
         block.sources.resize(bytes.steps + block.repairs * channels);
         block.words.resize((bytes.steps + block.repairs) * channels);
@@ -53,7 +55,8 @@ std::optional<ByteWeights> ByteWeights::Make(const StepInputs& inputs,
         block.words[(bytes.steps + repair++) * channels + c] = whole & ~kEvenBytes;
       }
     }
-    cost += channels * (bytes.steps * kBytesProductCost + block.repairs * kRepairCost);
+    cost += channels * (bytes.steps * (saturates ? kBytesProductCost : kHalvesProductCost) +
+                        block.repairs * kRepairCost);
   }
   if (cost >= std::ssize(inputs.out().planes) * halves.words_per_plane * kHalvesProductCost)
     return std::nullopt;

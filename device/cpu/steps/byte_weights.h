@@ -3,7 +3,7 @@
 // AVX2 multiplies bytes a quarter faster than halves, but first adds each two products in 16 bits.
 // That is safe on any image unless the two weights add up to more than 128 in magnitude, which few
 // do. From such a word, one of each pair is left to a "repair": a further step, in which each
-// output channel reads an input of its own.
+// output channel reads an input of its own. AVX-VNNI needs no repairs.
 #ifndef YOLO_DEVICE_CPU_STEPS_BYTE_WEIGHTS_H_
 #define YOLO_DEVICE_CPU_STEPS_BYTE_WEIGHTS_H_
 
