@@ -24,7 +24,7 @@ struct Avx512Vnni {
     return As<__m512i>(vector);
   }
 
-  // Here and in Gather, the form with a mask avoids a false warning from GCC 12's own header.
+  // The form with a mask avoids a false warning from GCC 12's own header.
   YOLO_INLINE static I32 Repeat(const Pattern& pattern) {
     return As<I32>(_mm512_maskz_broadcast_i32x4(0xFFFF, As<__m128i>(pattern)));
   }
@@ -51,8 +51,15 @@ struct Avx512Vnni {
     return As<I16>(_mm512_adds_epi16(Raw(a), Raw(b)));
   }
   YOLO_INLINE static uint32_t SignBits(I32 a) { return _mm512_movepi32_mask(Raw(a)); }
+  // "x" keeps the indices in the first 16 registers. Bochs 3.0, which tests this file, wrongly
+  // refuses the others. The last operand tells the compiler that the table is read.
   YOLO_INLINE static I32 Gather(const void* table, I32 indices) {
-    return As<I32>(_mm512_mask_i32gather_epi32(__m512i{}, 0xFFFF, Raw(indices), table, 4));
+    I32 found{};
+    __mmask16 lanes = 0xFFFF;
+    asm("vpgatherdd (%2,%3,4), %0%{%1%}"
+        : "+&v"(found), "+Yk"(lanes)
+        : "r"(table), "x"(indices), "m"(*static_cast<const char(*)[INT32_MAX]>(table)));
+    return found;
   }
   YOLO_INLINE static void Lookup64(const LayerConstants& layer, const I16 (&places)[2],
                                    I16 (&slopes)[2], I16 (&intercepts)[2]) {
