@@ -25,7 +25,8 @@ struct Job {
   std::vector<hls::Detection> detections;  // Best first.
   bool top_k_reached = false;              // More candidates passed than the Plan's head keeps.
   std::vector<std::chrono::nanoseconds> layer_times;  // Parallel to the Plan's layers.
-  // The same, or empty if all are 1: how much of each layer was computed.
+  // The same, or empty if all are 1: how much of each layer was computed. What was computed twice
+  // counts twice.
   std::vector<float> layer_portions;
   std::chrono::nanoseconds network_time{};
   std::chrono::nanoseconds head_time{};

@@ -5,10 +5,10 @@ set -euo pipefail
 # shellcheck source=deploy/setup.sh
 source "$(dirname "$0")/../../deploy/setup.sh"
 
-# on EMULATOR PROCESSOR ISA PROGRAM [FILTER]: the engine must choose ISA there.
+# on EMULATOR PROCESSOR ISAS PROGRAM [FILTER]: the engine must find those instruction sets there.
 on() {
   echo "$architecture, $2: $4" >&2
-  YOLO_TEST_ISA=$3 "$1" -cpu "$2" -L "$root/build/sysroots/$architecture" \
+  YOLO_TEST_ISAS=$3 "$1" -cpu "$2" -L "$root/build/sysroots/$architecture" \
     "$root/build/$architecture/tests/bin/$4" --gtest_brief --gtest_filter="${5:-*}" || status=1
 }
 
@@ -24,7 +24,7 @@ for architecture in "$@"; do
     board=(qemu-arm cortex-a9 neon)
   else
     board=(qemu-aarch64 cortex-a53 neon)
-    on qemu-aarch64 cortex-a76 neon-dot device_test 'IsaTest.*:GoldenTest.*:*/neon_dot_int8'
+    on qemu-aarch64 cortex-a76 neon,neon-dot device_test 'IsaTest.*:GoldenTest.*:*/neon_dot_int8'
   fi
   on "${board[@]}" device_test '-*/neon_dot_*:*/portable_*'
   on "${board[@]}" kernels_test

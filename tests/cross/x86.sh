@@ -9,6 +9,12 @@ source "$(dirname "$0")/../../deploy/setup.sh"
 install_packages busybox cpio isolinux libgmock-dev libgtest-dev libstb-dev mmdebstrap \
   syslinux-common xorriso
 build -DYOLO_TESTS=ON
+test=$root/build/tests/bin/device_test
+filter=${1:-GoldenTest.*:*/*vnni_*}
+if [[ $("$test" --gtest_list_tests --gtest_filter="$filter") != *$'\n  '* ]]; then
+  echo "No test matches '$filter'." >&2
+  exit 2
+fi
 mkdir -p "$root/build/bochs"
 cd "$root/build/bochs"
 
@@ -24,16 +30,15 @@ if [[ ! -f disc/linux ]]; then
   rm linux-image-*.deb
 fi
 
-test=$root/build/tests/bin/device_test
 mapfile -t needed < <(ldd "$test" /bin/busybox | grep -oP '\s\K/\S+' | sort -u)
 rm -rf files && mkdir files
 cp --parents --dereference -t files "${needed[@]}" /bin/busybox "$root"/models/digits/{digits.yolo,sample.jpg} \
   "$root"/tests/model/golden/*.yolo
 strip "$test" -o files/test
-printf %s "${1:-IsaTest.*:GoldenTest.*:*/*vnni_*}" >files/filter
+printf %s "IsaTest.*:$filter" >files/filter
 cat >files/init <<'END'
 #!/bin/busybox sh
-YOLO_TEST_ISA=avx512-vnni /test --gtest_color=no --gtest_filter="$(busybox cat /filter)"
+YOLO_TEST_ISAS=avx2,avx-vnni,avx512-vnni /test --gtest_color=no --gtest_filter="$(busybox cat /filter)"
 echo "Exit status $?"
 busybox dmesg | busybox grep 'test\['  # Where it crashed, if it did.
 busybox sleep 1

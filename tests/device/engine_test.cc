@@ -175,7 +175,7 @@ TEST_P(EngineTest, GivesTheReferencesDetectionsInBatchesOfAnySize) {
 // each run, another image fills all layers with codes that would be wrong.
 TEST_P(EngineTest, GivesTheReferencesDetectionsFromOnlyTheCellsThatPass) {
   int sparse_runs = 0;
-  for (int seed = 0; seed < 40; ++seed) {
+  for (int seed = 0; seed < 60; ++seed) {
     const model::Plan plan = RandomPlan(seed, precision_,
                                         {.longest_side = 48,
                                          .most_channels = 20,
@@ -216,10 +216,13 @@ INSTANTIATE_TEST_SUITE_P(All, EngineTest,
 
 // The scripts in tests/cross say what each emulated processor has, so that no kernel is skipped
 // unseen.
-TEST(IsaTest, ChoosesTheFastestThatTheProcessorHas) {
-  const char* const expected = std::getenv("YOLO_TEST_ISA");
-  if (expected == nullptr) GTEST_SKIP() << "YOLO_TEST_ISA does not say which that is";
-  EXPECT_EQ(IsaName(*ChooseIsa("auto")), expected);
+TEST(IsaTest, FindsAllThatTheProcessorHasAndChoosesTheFastest) {
+  const char* const expected = std::getenv("YOLO_TEST_ISAS");
+  if (expected == nullptr) GTEST_SKIP() << "YOLO_TEST_ISAS does not list them, slowest first";
+  std::string found;
+  for (const Isa isa : SupportedIsas()) found += "," + IsaName(isa);
+  EXPECT_EQ(found, std::string(",portable,") + expected);
+  EXPECT_EQ(*ChooseIsa("auto"), SupportedIsas().back());
 }
 
 TEST(WordBufferTest, RefusesASizeThatWouldWrap) {

@@ -56,12 +56,14 @@ class Generator {
         output.anchors.push_back({Pick(256, 4096), Pick(256, 4096)});
       int left = (hls::FirstClass(kind) + static_cast<int>(network.labels.size())) *
                  std::max(1, static_cast<int>(output.anchors.size()));
+      constexpr model::Window kResizings[] = {{}, {}, {}, {3, 2, 1, 1}, {3, 1, 2, 2}};
+      const model::Window resizing = kResizings[Pick(0, 4)];
       while (left > 0) {
         const bool box = output.layers.empty() && OneIn(2);
         const int channels = box                                     ? hls::BoxChannels(kind)
                              : OneIn(2) || output.layers.size() == 2 ? left
                                                                      : Pick(1, left);
-        AppendChain(trunk, channels);
+        AppendChain(trunk, resizing, channels);
         output.layers.push_back(Last());
         left -= channels;
       }
@@ -72,20 +74,23 @@ class Generator {
     return std::move(plan_);
   }
 
-  // Convolutions that keep the size of the map, and end in logits.
-  void AppendChain(int input, int channels) {
-    for (int more = Pick(0, 3); more >= 0; --more, input = Last()) {
+  // Convolutions that end in logits. They keep the size of the map, unless `resizing` does not.
+  void AppendChain(int input, const model::Window& resizing, int channels) {
+    int more = Pick(0, 3);
+    for (const int resizes = resizing.size > 1 ? Pick(0, more) : -1; more >= 0;
+         --more, input = Last()) {
       const int size = OneIn(2) ? 3 : Pick(1, 4);
       const int before = OneIn(4) ? Pick(0, size - 1) : size / 2;
       const int width = plan_.network.layers[input].shape.channels;
       const bool depthwise = more > 0 && OneIn(3);
-      TryAppend({.op = Op::kConv,
-                 .inputs = {input},
-                 .shape = {more == 0   ? channels
-                           : depthwise ? width
-                                       : Pick(12, 20)},
-                 .window = {size, 1, before, size - 1 - before},
-                 .groups = depthwise ? width : 1});
+      TryAppend(
+          {.op = Op::kConv,
+           .inputs = {input},
+           .shape = {more == 0   ? channels
+                     : depthwise ? width
+                                 : Pick(12, 20)},
+           .window = more == resizes ? resizing : model::Window{size, 1, before, size - 1 - before},
+           .groups = depthwise ? width : 1});
     }
     MakeLogits();
   }
