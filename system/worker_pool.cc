@@ -161,9 +161,9 @@ bool WorkerPool::HelpOnce(int worker) {
 bool WorkerPool::Sleep(int worker) {
   std::unique_lock lock(mutex_);
   ++sleeping_;
-  // A loop that began a moment ago did not know to wake this worker.
-  if (Invitation(worker) == 0)
-    wake_.wait(lock, [this] { return queued_ > 0 || wake_calls_ > 0 || stopping_; });
+  // A loop may have begun too early to see this worker asleep, or another may have used its call.
+  wake_.wait(lock,
+             [&] { return queued_ > 0 || wake_calls_ > 0 || stopping_ || Invitation(worker) > 0; });
   --sleeping_;
   if (wake_calls_ > 0) --wake_calls_;
   return !stopping_ || queued_ > 0;
