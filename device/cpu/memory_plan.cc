@@ -15,6 +15,14 @@ struct PlaneRef {
   int plane = 0;
 };
 
+// The planes of one size.
+struct Region {
+  int first_writer = 0;
+  int last_reader = 0;
+  Arena planes{0};
+  int64_t first_word = 0;
+};
+
 // The input plane that already holds all that this one would, in the same order.
 std::optional<PlaneRef> Borrowed(const model::Network& network, const model::Layer& layer,
                                  int plane, int word_channels) {
@@ -56,25 +64,24 @@ MemoryPlan PlanMemory(const model::Network& network, int word_channels,
     }
   }
 
-  // By the size of their planes, and handed out in whole planes.
-  std::map<int, Arena> regions;
+  std::map<int, Region> regions;
   std::vector<int64_t> first_planes(count);
   for (int i = 0; i < count; ++i) {
     PlacedTensor& tensor = plan.tensors[i];
     tensor.plane_words = PlaneWords(network.layers[i].shape);
     const int64_t planes = std::ssize(tensor.own) + DivideUp(kGuardWords, tensor.plane_words);
-    first_planes[i] = regions[tensor.plane_words].Take(planes, i, needed_until[i]);
-  }
-  std::map<int, int64_t> region_starts;
-  plan.words = kGuardWords;
-  for (const auto& [plane_words, region] : regions) {
-    region_starts[plane_words] = plan.words;
-    plan.words += region.end() * plane_words;
+    Region& region = regions.try_emplace(tensor.plane_words, Region{i}).first->second;
+    region.last_reader = std::max(region.last_reader, needed_until[i]);
+    first_planes[i] = region.planes.Take(planes, i, needed_until[i]);
   }
 
+  Arena all(kGuardWords);
   for (int i = 0; i < count; ++i) {
     PlacedTensor& tensor = plan.tensors[i];
-    int64_t start = region_starts[tensor.plane_words] + first_planes[i] * tensor.plane_words;
+    Region& region = regions.at(tensor.plane_words);
+    if (i == region.first_writer)
+      region.first_word = all.Take(region.planes.end() * tensor.plane_words, i, region.last_reader);
+    int64_t start = region.first_word + first_planes[i] * tensor.plane_words;
     for (const PlaneRef& writer : writers[i]) {
       const bool own = writer.layer == i;
       tensor.planes.push_back(own ? static_cast<int32_t>(start)
@@ -82,6 +89,7 @@ MemoryPlan PlanMemory(const model::Network& network, int word_channels,
       if (own) start += tensor.plane_words;
     }
   }
+  plan.words = all.end();
   return plan;
 }
 

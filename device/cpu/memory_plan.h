@@ -27,9 +27,9 @@ struct MemoryPlan {
 // The room that one plane of a tensor takes.
 int PlaneWords(const model::Shape& shape);
 
-// Memory is reused once nothing will read it again, which keeps small networks in the cache. Only
-// planes of one size take each other's place, so a thread that keeps its pixels keeps its cache
-// lines. The `deferred` layers may run in their turn, or after all others.
+// Memory is reused once nothing will read it again. Until a size of plane is done with, only planes
+// of that size take each other's place, so a thread that keeps its pixels keeps its cache lines.
+// The `deferred` layers may run in their turn, or after all others.
 MemoryPlan PlanMemory(const model::Network& network, int word_channels,
                       std::span<const DeferredLayer> deferred);
 
